@@ -114,6 +114,19 @@ def log_window_weights(codes, log_odds):
     return sum(column[codes[j : j + count]] for j, column in enumerate(padded))
 
 
+def log_room_for_a_site(logs, width):
+    """Under `anr`: the weight of the placements that leave each start free, over that of all."""
+
+    def sums(ordered):
+        totals = [np.zeros(logs.shape[1])] * width
+        for log in ordered:
+            totals.append(np.logaddexp(totals[-1], log + totals[-width]))
+        return np.array(totals)
+
+    left, right = sums(logs), sums(logs[::-1])
+    return left[: len(logs)] + right[: len(logs)][::-1] - left[-1]
+
+
 def misfit(visits, exact):
     """Chi-square of independent visits against probabilities, in standard deviations."""
     assert visits.keys() <= exact.keys()

@@ -173,6 +173,15 @@ def test_anr_calls_many_sites_that_never_overlap():
     assert all(a[0] != b[0] or a[2] <= b[1] for a, b in itertools.pairwise(spans))
 
 
+def test_anr_calls_each_site_of_a_long_record_once():
+    """The record is scored in overlapping pieces, and some site lies across every seam."""
+    rng = np.random.default_rng(0)
+    record = "".join("TGACGCAATCGG" + noise(rng, rng.integers(4, 12)) for _ in range(1000))
+    sites = gibbsite.find([record], model="anr", motifs=1, width=12, background="uniform").sites
+    assert sites["site"].tolist() == ["TGACGCAATCGG"] * 1000
+    assert np.diff(sites["start"]).min() >= 16
+
+
 def test_unknown_letters_and_short_records_hold_no_site():
     records = [*with_word(lambda _: "TGACGCAATC"), "", "ACG", "N" * 50, "TGACGNAATC", "TGACGRAATC"]
     sites = gibbsite.find(records, model="oops", motifs=1, width=10).sites

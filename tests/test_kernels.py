@@ -9,6 +9,7 @@ from gibbsite.compiled.threads import using_threads
 from gibbsite.discovery.problem import pose
 from gibbsite.model.windows import ANR, OOPS, ZOOPS, windows_of
 from gibbsite.sample.chains import Chains, split_records
+from gibbsite.sample.probabilities import site_probabilities
 from gibbsite.sample.state import by_chain
 
 PROTEIN = "ACDEFGHIKLMNPQRSTVWY"
@@ -18,7 +19,7 @@ def random_text(rng, letters, length):
     return "".join(rng.choice(list(letters), length))
 
 
-def sharp_chains(records, alphabet, width, site_model, words, rng):
+def sharp_chains(records, alphabet, width, site_model, words, rng, deepest=3000):
     """Chains whose motifs run from flat to all but certain of the first record's first letters."""
     sequences = gibbsite.read_sequences(records, alphabet)
     options = gibbsite.FindOptions(width=width, background="uniform", all_evidence=True)
@@ -26,7 +27,7 @@ def sharp_chains(records, alphabet, width, site_model, words, rng):
     corpus, size = problem.evidence, sequences.alphabet.size
     windows = windows_of(corpus, width, site_model, words)
     chains = Chains(windows, problem.model_for(corpus, site_model), 16, rng)
-    depth = np.geomspace(1, 3000, 16).astype(int)[:, None, None]
+    depth = np.geomspace(1, deepest, 16).astype(int)[:, None, None]
     chains.load(depth * np.eye(size, dtype=int)[sequences.codes[:width]])
     chains.draw_frequencies()
     return chains, sequences
@@ -63,8 +64,8 @@ def test_totals_and_probabilities_at_every_width(alphabet, words, site_model):
     for width in range(2, 65):
         records = awkward_records(alphabet, width, rng)
         chains, sequences = sharp_chains(records, alphabet, width, site_model, words, rng)
-        probabilities = np.zeros(len(chains.windows.weights), np.float32)
-        chains.draw_starts(probabilities)
+        probabilities = 16 * site_probabilities(chains.windows, chains.state)
+        chains.draw_starts()
         for record, first in enumerate(chains.windows.bounds[:-1]):
             logs = np.array([log_weights(chains, sequences, record, c) for c in range(16)])
             logs = np.where(np.isfinite(logs), np.maximum(logs, np.log(1e-300)), logs)
@@ -102,6 +103,27 @@ def test_anr_forward_sums_at_every_width(alphabet):
                 assert chains.log_totals()[chain, slots].sum() == pytest.approx(sums[-1], abs=1e-3)
 
 
+@pytest.mark.parametrize(("alphabet", "deepest"), [("dna", 30), ("protein", 3)])
+def test_anr_probabilities_at_every_width(alphabet, deepest):
+    rng = np.random.default_rng(5)
+    for width in range(2, 65):
+        records = awkward_records(alphabet, width, rng)[1:]
+        records[0] += records[0][: width + 3] * 2
+        chains, sequences = sharp_chains(records, alphabet, width, ANR, True, rng, deepest)
+        probabilities = site_probabilities(chains.windows, chains.state)
+        for record, first in enumerate(chains.windows.bounds[:-1]):
+            logs = np.array([log_weights(chains, sequences, record, c) for c in range(16)]).T
+            count = len(records[record]) - width + 1
+            forward, reverse = logs[:count], logs[::-1][:count] if alphabet == "dna" else -np.inf
+            room = naive.log_room_for_a_site(np.logaddexp(forward, reverse), width)
+            expected = np.exp(forward + room).mean(axis=1)
+            np.testing.assert_allclose(probabilities[first:][:count], expected, atol=1e-3)
+            if alphabet == "dna":
+                expected = np.exp(reverse + room).mean(axis=1)
+                mirrored = probabilities[first:][: len(logs)][::-1][:count]
+                np.testing.assert_allclose(mirrored, expected, atol=1e-3)
+
+
 def test_a_ten_megabase_record_loses_no_weight():
     rng = np.random.default_rng(2)
     text = rng.choice(np.frombuffer(b"ACGT", np.uint8), 10_000_000).tobytes().decode()
@@ -111,6 +133,8 @@ def test_a_ten_megabase_record_loses_no_weight():
         logs = log_weights(chains, sequences, 0, chain)
         assert chains.log_totals()[chain, 0] == pytest.approx(np.log(np.exp(logs).sum()), abs=1e-4)
     assert np.ptp(chains.starts) > 10_000_000
+    probabilities = site_probabilities(chains.windows, chains.state)
+    assert probabilities.sum(dtype=float) == pytest.approx(1, abs=1e-4)
 
 
 def test_draws_across_tiles_follow_their_weights():
@@ -119,7 +143,7 @@ def test_draws_across_tiles_follow_their_weights():
     weights = np.exp(log_weights(chains, sequences, 0, 1))
     seen = np.zeros(len(weights))
     for _ in range(20_000):
-        chains.rekey(rng)
+        chains.state.keys[:] = rng.integers(2**63, size=16)
         chains.draw_starts()
         seen[chains.state.starts[0, 0, 1]] += 1
     seen, expected = (

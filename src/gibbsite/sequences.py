@@ -33,19 +33,17 @@ class Sequences:
 
     def select(self, records: np.ndarray) -> "Sequences":
         lengths = self.lengths[records]
-        codes = self.codes[positions_in(self.offsets[records], lengths)]
-        return Sequences(
-            [self.names[r] for r in records], codes, offsets_of(lengths), self.alphabet
-        )
+        codes = gather(self.codes, self.offsets[records], lengths)
+        names = [self.names[record] for record in records.tolist()]
+        return Sequences(names, codes, offsets_of(lengths), self.alphabet)
 
 
 def joined(parts: Sequence[Sequences]) -> Sequences:
     """A copy of all their records, named by number."""
     offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
     names = list(map(str, range(len(offsets) - 1)))
-    return Sequences(
-        names, np.concatenate([part.codes for part in parts]), offsets, parts[0].alphabet
-    )
+    codes = np.concatenate([part.codes for part in parts])
+    return Sequences(names, codes, offsets, parts[0].alphabet)
 
 
 def offsets_of(lengths: np.ndarray | list[int]) -> np.ndarray:
@@ -59,6 +57,25 @@ def positions_in(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Every position of these stretches, in order."""
     offsets = offsets_of(lengths)
     return np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+
+
+def cut(starts: np.ndarray, lengths: np.ndarray, longest: int) -> tuple[np.ndarray, np.ndarray]:
+    """Cut each stretch into equal pieces of at most `longest` letters."""
+    pieces = -(-lengths // longest)
+    index = positions_in(np.zeros_like(pieces), pieces)
+    starts, lengths, pieces = (np.repeat(a, pieces) for a in (starts, lengths, pieces))
+    left, right = index * lengths // pieces, (index + 1) * lengths // pieces
+    return starts + left, right - left
+
+
+def gather(values: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """These stretches, end to end. If they lie so already, this is a view."""
+    ends = starts + lengths
+    breaks = np.flatnonzero(starts[1:] != ends[:-1])
+    if not len(breaks):
+        return values[starts[0] : ends[-1]] if len(starts) else values[:0]
+    edges = starts[np.append(0, breaks + 1)].tolist(), ends[np.append(breaks, -1)].tolist()
+    return np.concatenate([values[start:end] for start, end in zip(*edges, strict=True)])
 
 
 def batches(lengths: np.ndarray, size: int) -> list[slice]:

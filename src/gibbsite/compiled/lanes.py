@@ -13,6 +13,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from gibbsite.compiled.jit import inline
+
 LANES = 16
 
 
@@ -113,6 +115,11 @@ def where(_: Any, mask: Any, a: Any, b: Any) -> Any:
         return builder.select(args[0], *choices)
 
     return (result(mask, a, b), emit) if result else None
+
+
+@inline
+def larger(a: Any, b: Any) -> Any:
+    return where(b < a, a, b)
 
 
 @intrinsic(prefer_literal=True)

@@ -2,9 +2,11 @@
 
 import numpy as np
 
-from gibbsite.discovery.problem import Problem, cut, random_part
+from gibbsite.discovery.evidence import random_part
+from gibbsite.discovery.problem import Problem
 from gibbsite.model.windows import ANR, OOPS, ZOOPS, Windows, windows_of
 from gibbsite.sample.chains import Chains
+from gibbsite.sequences import cut
 
 _FEW_PROTEINS = 30
 

@@ -1,23 +1,19 @@
 """All that one run of `find` needs, read into memory, so that it can be sent to another machine."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from gibbsite.discovery.options import BACKGROUNDS, FindOptions
-from gibbsite.discovery.problem import Given
+from gibbsite.discovery.assumptions import Given, read_given
+from gibbsite.discovery.options import FindOptions
 from gibbsite.errors import InputError, OptionError
 from gibbsite.genome.promoters import peaks
 from gibbsite.genome.regions import Regions
 from gibbsite.genome.source import GenomeOptions
 from gibbsite.motif import Motif
 from gibbsite.provenance import Stopwatch, describe_input, parameters, plain
-from gibbsite.read.background import read_word_frequencies
 from gibbsite.read.genome import Genome
 from gibbsite.read.library import motifs_from
-from gibbsite.read.positions import read_start_weights
-from gibbsite.read.priors import read_mixture
 from gibbsite.read.sequences import read_sequences
 from gibbsite.sequences import Sequences
 
@@ -98,18 +94,3 @@ class JobReader:
         }
         regions = source if isinstance(source, Regions) else None
         return Job(data, control, regions, options, given, library, run)
-
-
-def read_given(options: FindOptions, sequences: Sequences) -> Given:
-    alphabet, background = sequences.alphabet, options.background
-    if background not in BACKGROUNDS and not os.path.exists(background):
-        raise InputError(f"{background}: not a file, nor one of {', '.join(BACKGROUNDS)}")
-    named_starts = options.start_prior in ("uniform", "centre")
-    return Given(
-        () if background in BACKGROUNDS else tuple(read_word_frequencies(background, alphabet)),
-        () if options.prior is None else read_mixture(options.prior, alphabet),
-        ()
-        if options.background_prior is None
-        else read_mixture(options.background_prior, alphabet),
-        () if named_starts else (read_start_weights(options.start_prior, sequences),),
-    )

@@ -8,7 +8,8 @@ import numpy as np
 from gibbsite.alphabet import information
 from gibbsite.compiled.random import new_streams
 from gibbsite.discovery.arena import Arena
-from gibbsite.discovery.problem import Problem, random_part
+from gibbsite.discovery.evidence import random_part
+from gibbsite.discovery.problem import Problem
 from gibbsite.discovery.score import scores_of
 from gibbsite.discovery.search import Candidate
 from gibbsite.gibbs import worst_mixing

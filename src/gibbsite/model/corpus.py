@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from gibbsite.sequences import Sequences, offsets_of, positions_in
+from gibbsite.sequences import Sequences, gather, offsets_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,26 +42,20 @@ class Corpus:
     def composition(self) -> np.ndarray:
         return np.bincount(self.codes, minlength=self.letters)[: self.letters]
 
-    def records(self, chosen: slice) -> Self:
-        """A run of consecutive records, without a copy."""
-        first, last, _ = chosen.indices(len(self))
-        offsets = self.offsets[first : last + 1]
-        return self._at(slice(offsets[0], offsets[-1]), offsets - offsets[0])
-
     def stretches(self, starts: np.ndarray, lengths: np.ndarray) -> Self:
         """These stretches, each as a record."""
-        return self._at(positions_in(starts, lengths), offsets_of(lengths))
+        codes, surprise, prior = (
+            gather(values, starts, lengths) if len(values) else values
+            for values in (self.codes, self.surprise, self.start_prior)
+        )
+        offsets = offsets_of(lengths)
+        return replace(self, codes=codes, offsets=offsets, surprise=surprise, start_prior=prior)
 
     def masking(self, positions: np.ndarray) -> Self:
         """The same records, with no site allowed over these positions."""
         codes = self.codes.copy()
         codes[positions] = self.letters
         return replace(self, codes=codes)
-
-    def _at(self, positions: slice | np.ndarray, offsets: np.ndarray) -> Self:
-        prior = self.start_prior[positions] if len(self.start_prior) else self.start_prior
-        codes, surprise = self.codes[positions], self.surprise[positions]
-        return replace(self, codes=codes, offsets=offsets, surprise=surprise, start_prior=prior)
 
 
 def plain_corpus(sequences: Sequences, strands: int) -> Corpus:

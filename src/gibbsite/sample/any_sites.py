@@ -7,6 +7,7 @@ to sweep.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -17,17 +18,17 @@ from gibbsite.compiled.random import uniform_at
 from gibbsite.limits import MAX_WIDTH
 from gibbsite.model.windows import Windows, forward_start, mirror, record_length
 from gibbsite.sample.state import NO_SITE, State
-from gibbsite.sample.weights import TRUSTED, exact_weight, weigh
+from gibbsite.sample.weights import rows_for, too_sharp, weigh, weigh_exactly
 
-_RUN = 2 * MAX_WIDTH  # starts in a run, at most
-_SUMS = _RUN + MAX_WIDTH
-MOST_CELLS = _RUN // 2
+RUN = 2 * MAX_WIDTH  # starts in a run, at most
+SUMS = RUN + MAX_WIDTH
+MOST_CELLS = RUN // 2
 
 
 @inline
 def runs(windows: Windows, record: int, phase: float) -> tuple[int, int]:
     """Where the record's first run of slots would begin, and the length of a run."""
-    cells, first = _RUN // windows.width, windows.slots[record]
+    cells, first = RUN // windows.width, windows.slots[record]
     return first - int(phase * cells) if windows.slots[record + 1] - first > cells else first, cells
 
 
@@ -38,65 +39,68 @@ def draw_run(windows: Windows, state: State, group: int, record: int, low: int, 
     first = windows.bounds[record] + (low - windows.slots[record]) * width
     end = windows.bounds[record] + record_length(windows, record) - width + 1
     count = min((high - low) * width, end - first)
-    weights = scratch((_RUN, LANES), np.float64)
-    _weigh_run(windows, state, group, record, first, weights[:count])
+    weights, sums = scratch((RUN, 2, LANES), np.float64)[:count], scratch((SUMS, LANES), np.float64)
+    weigh_run(windows, state, group, record, first, weights)
     for lane in range(LANES):
         if low > windows.slots[record] and starts[low - 1, lane] != NO_SITE:
-            for i in range(forward_start(windows, record, starts[low - 1, lane]) + width - first):
-                weights[i, lane] = 0
+            before = forward_start(windows, record, starts[low - 1, lane])
+            weights[: max(before + width - first, 0), :, lane] = 0
         if high < windows.slots[record + 1] and starts[high, lane] != NO_SITE:
             after = forward_start(windows, record, starts[high, lane])
-            for i in range(after - width + 1 - first, count):
-                weights[i, lane] = 0
+            weights[after - width + 1 - first :, :, lane] = 0
+    sums[:width] = 1
+    total = sum_placements(weights, width, sums)
 
-    # sums[width + i] is the total weight of all placements whose starts are at most i.
-    sums = scratch((_SUMS, LANES), np.float64)
-    ceiling = math.exp(690 / (high - low)) / width  # over 200 to 1 for every letter of a site
-    for i in range(width):
-        store(sums, i, 1)
-    total = lanes(1, np.float64)
-    for i in range(count):
-        weight = load(weights, i)
-        total += where(weight < ceiling, weight, ceiling) * load(sums, i)
-        store(sums, width + i, total)
-
+    for slot in range(low, high):
+        store(starts, slot, NO_SITE)
+        store(state.totals, (group, slot), total if slot == low else lanes(1, np.float64))
     for lane in range(LANES):
         key, i = state.keys[group, lane], count - 1
-        for slot in range(low, high):
-            starts[slot, lane], state.totals[group, slot, lane] = NO_SITE, 1.0
-        state.totals[group, low, lane] = sums[width + i, lane]
         while i >= 0:
             target = uniform_at(key, 2 * (first + i)) * sums[width + i, lane]
             if target <= 1:
                 break
             while sums[width + i - 1, lane] >= target:
                 i -= 1
-            start = first + i
-            forward = exact_weight(windows, state, group, lane, start)
-            if windows.strands == 2 and uniform_at(key, 2 * start + 1) * weights[i, lane] > forward:
+            start, forward, reverse = first + i, weights[i, 0, lane], weights[i, 1, lane]
+            if uniform_at(key, 2 * start + 1) * (forward + reverse) > forward:
                 start = mirror(windows, record, start)
             starts[low + i // width, lane] = start
             i -= width
 
 
 @helper
-def _weigh_run(
+def sum_placements(weights: np.ndarray, width: int, sums: np.ndarray) -> Any:
+    """The forward pass: `sums[width + i]` weighs all placements whose starts are at most i.
+
+    The first `width` sums are given, and none is over 1. Returns the last.
+    """
+    cells = -(-len(weights) // width)
+    ceiling = math.exp(690 / cells) / width  # no overflow, yet over 200 to 1 for each site's letter
+    total = load(sums, width - 1)
+    for i in range(len(weights)):
+        weight = load(weights, (i, 0)) + load(weights, (i, 1))
+        total += where(weight < ceiling, weight, ceiling) * load(sums, i)
+        store(sums, width + i, total)
+    return total
+
+
+@helper
+def weigh_run(
     windows: Windows, state: State, group: int, record: int, first: int, out: np.ndarray
 ) -> None:
-    """Write the weight of a site at each forward start from `first`, on either strand."""
-    products = scratch((_RUN, LANES), np.float32)
-    count, scales = len(out), load(state.scales, group)
-    for i in range(count):
-        store(out, i, 0)
+    """Fill `out[i, strand]` with the weight of a site over the letters from `first + i` on."""
+    count, exactly = len(out), too_sharp(state, group)
+    products, exact = scratch((RUN, LANES), np.float32), scratch((RUN, LANES), np.float64)
     for strand in range(windows.strands):
         begin = mirror(windows, record, first + count - 1) if strand else first
-        weigh(windows, state.tables[group], begin, count, False, products)
-        for lane in range(LANES):
-            if TRUSTED * state.scales[group, lane] >= 1:  # what underflowed could rival no site
-                for i in range(count):
-                    products[i, lane] = 0
-                    weight = exact_weight(windows, state, group, lane, begin + i)
-                    out[count - 1 - i if strand else i, lane] += weight
+        if exactly:
+            weigh_exactly(windows, state, group, begin, exact[:count])
+        else:
+            weigh(windows, state, group, begin, False, False, products[: rows_for(count)])
+        scales = load(state.scales, group)
         for i in range(count):
-            at = count - 1 - i if strand else i
-            store(out, at, load(out, at) + scales * lanes(load(products, i), np.float64))
+            weight = load(exact, i) if exactly else scales * lanes(load(products, i), np.float64)
+            store(out, (count - 1 - i if strand else i, strand), weight)
+    for i in range(count if windows.strands == 1 else 0):
+        store(out, (i, 1), 0)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from gibbsite.compiled.jit import helper, inline, parallel
+from gibbsite.compiled.jit import helper, parallel
 from gibbsite.compiled.lanes import LANES
 from gibbsite.compiled.memory import scratch
 from gibbsite.compiled.random import gamma, next_key, uniform_at
@@ -18,8 +18,8 @@ from gibbsite.sample.marginal import (
     site_odds,
     tied_column,
 )
-from gibbsite.sample.one_site import add_probabilities, draw_one
-from gibbsite.sample.state import NO_SITE, Model, State
+from gibbsite.sample.one_site import draw_one
+from gibbsite.sample.state import Model, State, count_sites
 from gibbsite.sample.weights import LEAST_ODDS, tabulate
 
 
@@ -69,47 +69,22 @@ def draw_frequencies(group: int, windows: Windows, model: Model, state: State, m
     tabulate(windows, state, group)
 
 
-@inline
-def count_sites(windows: Windows, starts: np.ndarray, change: int, counts: np.ndarray) -> None:
-    """Add `change` to `counts` for each letter of the sites at `starts[slot, lane]`."""
-    for slot in range(len(starts)):
-        for lane in range(LANES):
-            start = starts[slot, lane]
-            if start != NO_SITE:
-                for column in range(windows.width):
-                    counts[column, windows.letters[np.uint64(start + column)], lane] += change
-
-
 @parallel
 def draw_starts(
-    task: int,
-    windows: Windows,
-    state: State,
-    blocks: np.ndarray,
-    counts: np.ndarray,
-    probabilities: np.ndarray,
+    task: int, windows: Windows, state: State, blocks: np.ndarray, counts: np.ndarray
 ) -> None:
     """Draw one group's starts in one block of records, and add them to `counts[block, group]`.
 
-    Random numbers are keyed by position, so the result does not depend on the blocks. If
-    `probabilities` has room, each start's probability is added to it, summed over the chains.
+    Random numbers are keyed by position, so the result does not depend on the blocks.
     """
     block, group = divmod(task, len(state.starts))
     phase = uniform_at(state.keys[group, 0], -1)
     for record in range(blocks[block], blocks[block + 1]):
         low, high = windows.slots[record], windows.slots[record + 1]
-        starts = state.starts[group, low:high]
         if windows.site_model == ANR:
             first, cells = runs(windows, record, phase)
             for slot in range(first, high, cells):
                 draw_run(windows, state, group, record, max(slot, low), min(slot + cells, high))
-            if len(probabilities):  # no closed form across runs: count the draws
-                for slot in range(len(starts)):
-                    for lane in range(LANES):
-                        if starts[slot, lane] != NO_SITE:
-                            probabilities[starts[slot, lane]] += 1
         else:
             draw_one(windows, state, group, record)
-            if len(probabilities):
-                add_probabilities(windows, state, group, record, probabilities)
-        count_sites(windows, starts, 1, counts[block, group])
+        count_sites(windows, state.starts[group, low:high], 1, counts[block, group])

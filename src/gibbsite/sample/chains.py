@@ -17,7 +17,6 @@ from gibbsite.sample.marginal import log_surpluses
 from gibbsite.sample.shift import shift_phase
 from gibbsite.sample.state import NO_MIRROR, NO_SITE, Model, by_chain, by_group, new_state
 
-_NO_PROBABILITIES = np.zeros(0, np.float32)
 _WINDOWS_PER_TASK = 2048
 _WINDOWS_PER_CALL = 50_000_000  # a kernel cannot be interrupted, so no call may take long
 
@@ -55,18 +54,6 @@ class Chains:
         self.draw_frequencies(mean=True)
         self.draw_starts()
 
-    def moved_to(self, windows: Windows, group: int, rng: np.random.Generator) -> "Chains":
-        """One group's present odds, ready to draw starts in other records."""
-        moved = Chains(windows, self.model, LANES, rng)
-        for name in ("odds", "site_odds", "tables", "scales"):
-            getattr(moved.state, name)[0] = getattr(self.state, name)[group]
-        moved.rekey(rng)
-        return moved
-
-    def rekey(self, rng: np.random.Generator) -> None:
-        """Let the next draw of starts use new random numbers under the same odds."""
-        self.state.keys[:] = rng.integers(0, 2**64, self.state.keys.shape, np.uint64)
-
     def run(
         self,
         sampler: str,
@@ -96,11 +83,10 @@ class Chains:
         arguments = self.windows, self.model, self.state, mean
         draw_frequencies(self.groups, *arguments, work=self._matrix_work)
 
-    def draw_starts(self, probabilities: np.ndarray = _NO_PROBABILITIES) -> None:
-        """Draw every start. For one group only, add their summed `probabilities` if asked."""
+    def draw_starts(self) -> None:
         blocks, partial = self._blocks, self._partial_counts
         partial.fill(0)
-        arguments = self.windows, self.state, blocks, partial, probabilities
+        arguments = self.windows, self.state, blocks, partial
         draw_starts((len(blocks) - 1) * self.groups, *arguments, work=self._sweep_work)
         partial.sum(axis=0, out=self.state.counts)
 
@@ -152,9 +138,8 @@ class Chains:
 
     @cached_property
     def _spares(self) -> tuple[np.ndarray, np.ndarray]:
-        return aligned(self.state.starts.shape, np.int32), aligned(
-            self.state.counts.shape, np.int32
-        )
+        starts, counts = self.state.starts, self.state.counts
+        return aligned(starts.shape, np.int32), aligned(counts.shape, np.int32)
 
 
 def split_records(windows: Windows, groups: int, threads: int) -> np.ndarray:

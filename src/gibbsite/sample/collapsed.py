@@ -10,14 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gibbsite.compiled.jit import helper, inline, parallel
-from gibbsite.compiled.lanes import LANES, any_lane, lanes, load, look_up, store, where
+from gibbsite.compiled.lanes import LANES, any_lane, lanes, larger, load, look_up, store, where
 from gibbsite.compiled.memory import scratch
 from gibbsite.compiled.random import next_key, uniform
 from gibbsite.limits import MAX_COMPONENTS, MAX_LETTERS
 from gibbsite.model.dirichlet import weigh_components
 from gibbsite.model.windows import ANR, Windows, record_length
 from gibbsite.sample.any_sites import MOST_CELLS, draw_run, runs
-from gibbsite.sample.blocked import background_given, count_sites
+from gibbsite.sample.blocked import background_given
 from gibbsite.sample.marginal import (
     background_counts,
     column_counts,
@@ -27,8 +27,8 @@ from gibbsite.sample.marginal import (
     site_odds,
 )
 from gibbsite.sample.one_site import draw_one
-from gibbsite.sample.state import NO_SITE, Model, State
-from gibbsite.sample.weights import LEAST_ODDS, larger, tabulate
+from gibbsite.sample.state import NO_SITE, Model, State, count_sites
+from gibbsite.sample.weights import LEAST_ODDS, tabulate
 
 _STEPS_BETWEEN_REFRESHES = 256
 
@@ -88,8 +88,7 @@ def _update_run(
     new = scratch((MOST_CELLS, LANES), np.int32)[: len(starts)]
     changed, gains = scratch(LANES, np.int64), scratch(LANES, np.float64)
     for slot in range(len(starts)):
-        for lane in range(LANES):
-            old[slot, lane] = starts[slot, lane]
+        store(old, slot, load(starts, slot))
     _recount(windows, model, old, False, counts, mixing)
     _predict(windows, model, state, group, mixing, record)
     draw_run(windows, state, group, record, run[0], run[1])
@@ -142,19 +141,14 @@ def _recount(
             continue
         others = _site_counts(counts) - (0 if adding else 1)
         for c in range(components):
-            store(
-                totals,
-                c,
-                1 / (others + alphas[c, letters]) if adding else others + alphas[c, letters],
-            )
+            total = others + alphas[c, letters]
+            store(totals, c, 1 / total if adding else total)
         for column in range(windows.width):
             for lane in range(LANES):
                 if starts[slot, lane] != NO_SITE:
                     at = np.uint64(windows.letters[np.uint64(starts[slot, lane] + column)])
-                    letter_of[lane], seen_of[lane] = (
-                        at,
-                        counts[column, at, lane] - (0 if adding else 1),
-                    )
+                    letter_of[lane] = at
+                    seen_of[lane] = counts[column, at, lane] - (0 if adding else 1)
                     counts[column, at, lane] += 1 if adding else -1
             letter, seen = where(present, load(letter_of, 0), 0), load(seen_of, 0)
             mass = lanes(0, np.float32)

@@ -9,9 +9,8 @@ from gibbsite.compiled.lanes import LANES
 from gibbsite.compiled.memory import scratch
 from gibbsite.compiled.random import uniform
 from gibbsite.model.windows import ANR, Windows, forward_start, starts_end
-from gibbsite.sample.blocked import count_sites
 from gibbsite.sample.marginal import log_marginal_ratio
-from gibbsite.sample.state import NO_SITE, Model, State
+from gibbsite.sample.state import NO_SITE, Model, State, count_sites
 
 _LONGEST_STEP = 3
 

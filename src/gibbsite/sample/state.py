@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gibbsite.compiled.lanes import LANES
+from gibbsite.compiled.jit import inline
+from gibbsite.compiled.lanes import LANES, any_lane, load
 from gibbsite.compiled.memory import aligned
 from gibbsite.compiled.random import new_streams
 from gibbsite.model.dirichlet import Mixture
@@ -61,6 +62,17 @@ def new_state(windows: Windows, letters: int, groups: int, rng: np.random.Genera
     )
     state.starts.fill(NO_SITE)
     return state
+
+
+@inline
+def count_sites(windows: Windows, starts: np.ndarray, change: int, counts: np.ndarray) -> None:
+    """Add `change` to `counts` for each letter of the sites at `starts[slot, lane]`."""
+    for slot in range(len(starts)):
+        for lane in range(LANES if any_lane(load(starts, slot) > NO_SITE) else 0):
+            start = starts[slot, lane]
+            if start != NO_SITE:
+                for column in range(windows.width):
+                    counts[column, windows.letters[np.uint64(start + column)], lane] += change
 
 
 def by_chain(array: np.ndarray) -> np.ndarray:

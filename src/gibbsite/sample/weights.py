@@ -7,7 +7,8 @@ a word of several letters are multiplied once, into a table.
 
 For float32's sake each column is divided by its largest odds and the product begins at
 `HEADROOM`. It can then only fall, so it never overflows, and what underflows is 60 orders of
-magnitude below the best possible site. Where even that could matter, callers use `exact_weight`.
+magnitude below the best possible site. Where even that could matter, as it does for long protein
+motifs, windows are weighed exactly: in float64, without tables.
 """
 
 from typing import Any
@@ -15,13 +16,14 @@ from typing import Any
 import numpy as np
 
 from gibbsite.compiled.jit import helper, inline
-from gibbsite.compiled.lanes import LANES, lanes, load, store, where
+from gibbsite.compiled.lanes import LANES, any_lane, lanes, larger, load, store, where
+from gibbsite.compiled.memory import scratch
 from gibbsite.model.windows import Windows
 from gibbsite.sample.state import State
 
 HEADROOM = 1e24
-TRUSTED = 1e-26  # a sum of table products above this has lost nothing that counts
-LEAST_ODDS = 1e-9
+_TRUSTED = 1e-26  # a sum of table products above this has lost nothing that counts
+LEAST_ODDS = 1e-9  # the product of four still fits a float32
 TILE = 256  # windows weighed at a time: few enough for float32 sums and the first-level cache
 
 
@@ -50,22 +52,51 @@ def tabulate(windows: Windows, state: State, group: int) -> None:
 
 
 @inline
-def larger(a: Any, b: Any) -> Any:
-    return where(b < a, a, b)
+def too_sharp(state: State, group: int) -> bool:
+    """Whether some chain's best site outweighs the tables' headroom."""
+    return any_lane(load(state.scales, group) > 1)
+
+
+@inline
+def underflowed(state: State, group: int, totals: Any) -> bool:
+    """Whether some chain's total weight lies below the range of the tables."""
+    return any_lane(totals <= _TRUSTED * load(state.scales, group))
 
 
 @inline
 def weigh(
-    windows: Windows, table: np.ndarray, first: int, count: int, running: bool, out: np.ndarray
-) -> int:
-    """Write the table products of `count` starts, or their running sums; return the rows written.
+    windows: Windows,
+    state: State,
+    group: int,
+    first: int,
+    running: bool,
+    exactly: bool,
+    out: np.ndarray,
+) -> Any:
+    """Fill `out` from start `first` on, with weights or running sums. Return what scales them.
 
-    Four starts go together, so the rows may overshoot.
+    Four starts go together, so `out` needs whole fours of rows: see `rows_for`.
     """
+    if exactly:
+        return _weigh_and_rescale(windows, state, group, first, running, out)
+    _look_up_words(windows, state.tables[group], first, running, out)
+    return load(state.scales, group)
+
+
+@inline
+def rows_for(starts: int) -> int:
+    """The rows of a tile that begins this many starts before its record's end."""
+    return min(TILE, (starts + 3) & -4)
+
+
+@inline
+def _look_up_words(
+    windows: Windows, table: np.ndarray, first: int, running: bool, out: np.ndarray
+) -> None:
     words, weights, size = windows.words, windows.weights, windows.slot_size
     one, two, three = np.uint64(1), np.uint64(2), np.uint64(3)  # unsigned indices are not checked
     total, row = lanes(0, np.float32), 0
-    while row < count:
+    while row < len(out):
         at, slot = np.uint64(first + row), 0
         a, b = lanes(weights[at], np.float32), lanes(weights[at + one], np.float32)
         c, d = lanes(weights[at + two], np.float32), lanes(weights[at + three], np.float32)
@@ -85,15 +116,39 @@ def weigh(
         store(out, row + 2, c)
         store(out, row + 3, d)
         row += 4
-    return row
 
 
 @helper
-def exact_weight(windows: Windows, state: State, group: int, lane: int, start: int) -> float:
-    """One chain's weight for one start, in float64."""
-    if windows.weights[start] == 0:
-        return 0.0
-    weight = state.site_odds[group, lane] * windows.weights[start]
-    for column in range(windows.width):
-        weight *= state.odds[group, column, windows.letters[start + column], lane]
-    return max(weight, 1e-300)
+def weigh_exactly(windows: Windows, state: State, group: int, first: int, out: np.ndarray) -> None:
+    """Fill `out`, of float64, with the weights from start `first` on."""
+    odds, fours = state.odds[group], windows.width & -4
+    for row in range(len(out)):
+        weight = load(state.site_odds, group) * windows.weights[first + row]
+        if windows.weights[first + row] > 0:
+            site = windows.letters[first + row :]
+            for j in range(0, fours, 4):
+                left = load(odds, (j, site[j])) * load(odds, (j + 1, site[j + 1]))
+                right = load(odds, (j + 2, site[j + 2])) * load(odds, (j + 3, site[j + 3]))
+                weight *= lanes(left * right, np.float64)
+            for j in range(fours, windows.width):
+                weight *= lanes(load(odds, (j, site[j])), np.float64)
+            weight = larger(weight, 1e-300)
+        store(out, row, weight)
+
+
+@helper
+def _weigh_and_rescale(
+    windows: Windows, state: State, group: int, first: int, running: bool, out: np.ndarray
+) -> Any:
+    """Exact weights as shares of their sum, which float32 can hold."""
+    weights, total = scratch((TILE, LANES), np.float64)[: len(out)], lanes(1e-305, np.float64)
+    weigh_exactly(windows, state, group, first, weights)
+    for row in range(len(out)):
+        total += load(weights, row)
+        if running:
+            store(weights, row, total - 1e-305)
+    shrink = 1 / total
+    for row in range(len(out)):
+        weight = load(weights, row)
+        store(out, row, lanes(where(weight > _TRUSTED * total, weight, 0) * shrink, np.float32))
+    return total

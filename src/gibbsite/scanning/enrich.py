@@ -117,7 +117,8 @@ def _design(
     """The records to scan, their strata, and 1 for the chosen ones or 0 for controls."""
     data, chosen = joined(parts), np.repeat([1, 0][: len(parts)], list(map(len, parts)))
     corpus = plain_corpus(data, strands)
-    compared = corpus.records(slice(int(np.searchsorted(corpus.offsets[1:], _MOST_COMPARED))))
+    first = corpus.offsets[1:] <= _MOST_COMPARED
+    compared = corpus.stretches(corpus.offsets[:-1][first], corpus.lengths[first])
     data.codes[np.flatnonzero(later_copies(compared, _SHARED))] = data.alphabet.size
     strata, matched = stratify(data, chosen)
     alone = np.flatnonzero((chosen == 1) & ~matched & (strata >= 0))
