@@ -146,6 +146,31 @@ def test_two_motifs_come_without_twins():
     assert [m.score for m in motifs] == sorted((m.score for m in motifs), reverse=True)
 
 
+def test_many_copies_of_one_motif_do_not_hide_another():
+    rng = np.random.default_rng(0)
+    records = [
+        "".join(noise(rng, rng.integers(15, 35)) + "TTGACAGCTAGC" for _ in range(15))
+        + noise(rng, 25)
+        + (noise(rng, 12) if record % 3 else "CCGGATATGCAC")
+        for record in range(60)
+    ]
+    motifs = gibbsite.find(records).motifs
+    assert len(motifs) == 3
+    assert any("CCGGATATGCAC" in motif.consensus and motif.significant for motif in motifs)
+
+
+@pytest.mark.parametrize(("share", "significant"), [(0.1, True), (0.6, False)])
+def test_a_motif_is_significant_only_if_the_control_has_less_of_it(share, significant):
+    matrix = 0.01 + 0.96 * np.eye(4)[[3, 2, 0, 1, 2, 1, 0, 0, 3, 1, 2, 2]]
+    chosen, control = (
+        gibbsite.simulate(matrix=matrix, sequences=count, share=s, seed=count).sequences
+        for count, s in ((80, 0.6), (600, share))
+    )
+    (motif,) = gibbsite.find(chosen, control=control, motifs=1).motifs
+    assert motif.consensus in ("TGACGCAATCGG", reverse_complement("TGACGCAATCGG"))
+    assert motif.significant == significant
+
+
 def test_repeats_and_copies_do_not_displace_the_motif():
     rng = np.random.default_rng(1)
     shared = noise(rng, 120)

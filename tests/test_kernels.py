@@ -64,7 +64,7 @@ def test_totals_and_probabilities_at_every_width(alphabet, words, site_model):
     for width in range(2, 65):
         records = awkward_records(alphabet, width, rng)
         chains, sequences = sharp_chains(records, alphabet, width, site_model, words, rng)
-        probabilities = 16 * site_probabilities(chains.windows, chains.state)
+        probabilities = 16 * site_probabilities(chains.windows, chains.state).sites
         chains.draw_starts()
         for record, first in enumerate(chains.windows.bounds[:-1]):
             logs = np.array([log_weights(chains, sequences, record, c) for c in range(16)])
@@ -110,7 +110,7 @@ def test_anr_probabilities_at_every_width(alphabet, deepest):
         records = awkward_records(alphabet, width, rng)[1:]
         records[0] += records[0][: width + 3] * 2
         chains, sequences = sharp_chains(records, alphabet, width, ANR, True, rng, deepest)
-        probabilities = site_probabilities(chains.windows, chains.state)
+        probabilities = site_probabilities(chains.windows, chains.state).sites
         for record, first in enumerate(chains.windows.bounds[:-1]):
             logs = np.array([log_weights(chains, sequences, record, c) for c in range(16)]).T
             count = len(records[record]) - width + 1
@@ -133,7 +133,7 @@ def test_a_ten_megabase_record_loses_no_weight():
         logs = log_weights(chains, sequences, 0, chain)
         assert chains.log_totals()[chain, 0] == pytest.approx(np.log(np.exp(logs).sum()), abs=1e-4)
     assert np.ptp(chains.starts) > 10_000_000
-    probabilities = site_probabilities(chains.windows, chains.state)
+    probabilities = site_probabilities(chains.windows, chains.state).sites
     assert probabilities.sum(dtype=float) == pytest.approx(1, abs=1e-4)
 
 

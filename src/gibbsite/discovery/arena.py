@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from gibbsite.discovery.evidence import random_part
+from gibbsite.discovery.evidence import random_pieces
 from gibbsite.discovery.problem import Problem
-from gibbsite.model.windows import ANR, OOPS, ZOOPS, Windows, windows_of
+from gibbsite.model.windows import OOPS, ZOOPS, Windows, windows_of
 from gibbsite.sample.chains import Chains
-from gibbsite.sequences import cut
 
 _FEW_PROTEINS = 30
 
@@ -15,15 +14,10 @@ class Arena:
     """A bounded part of the evidence, cut into pieces that hold at most one site each."""
 
     def __init__(self, problem: Problem, letters: int, rng: np.random.Generator) -> None:
-        evidence, nucleic = problem.evidence, problem.evidence.letters == 4
-        longest = 1000 if nucleic else 5000
-        if problem.site_model == ANR:
-            longest = 200 if nucleic else 2 * problem.widest + 40
-        starts, lengths = cut(evidence.offsets[:-1], evidence.lengths, longest)
-        chosen = random_part(lengths, letters, problem.options.seed)
-        self.corpus = evidence.stretches(starts[chosen], lengths[chosen])
-        self.complete = len(chosen) == len(starts)
-        whole_records = len(starts) == len(evidence)
+        evidence, longest = problem.evidence, problem.longest_piece
+        self.corpus = random_pieces(evidence, longest, letters, problem.options.seed)
+        self.complete = len(self.corpus.codes) == len(evidence.codes)
+        whole_records = evidence.lengths.max() <= longest
         self.site_model = OOPS if problem.site_model == OOPS and whole_records else ZOOPS
         self.model = problem.model_for(self.corpus, self.site_model)._replace(sampled=False)
         self.log_surprise = np.log(self.corpus.surprise)

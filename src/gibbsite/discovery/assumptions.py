@@ -9,7 +9,7 @@ from gibbsite.discovery.options import BACKGROUNDS, FindOptions
 from gibbsite.errors import InputError, OptionError, check_range
 from gibbsite.limits import MAX_ORDER
 from gibbsite.model.background import Background, adaptive_background
-from gibbsite.model.corpus import Corpus, plain_corpus
+from gibbsite.model.corpus import Corpus
 from gibbsite.model.dirichlet import mixture
 from gibbsite.model.markov import fit_markov, markov_from
 from gibbsite.model.priors import default_prior
@@ -59,7 +59,7 @@ def centred_prior(sequences: Sequences) -> np.ndarray:
 
 
 def choose_background(
-    options: FindOptions, given: Given, evidence: Corpus, control: Sequences | None
+    options: FindOptions, given: Given, evidence: Corpus, control: Corpus | None
 ) -> Background:
     kind, letters, strands = options.background, evidence.letters, evidence.strands
     if control is not None and kind not in ("auto", "markov"):
@@ -68,7 +68,7 @@ def choose_background(
         return Background(markov_from([np.ones(letters)], strands))
     if given.background:
         return Background(markov_from(list(given.background), strands))
-    source = evidence if control is None else plain_corpus(control, strands)
+    source = evidence if control is None else control
     if control is not None and not source.composition.any():
         raise InputError("the control has no known letters")
     order = 0 if kind == "sampled" else options.order

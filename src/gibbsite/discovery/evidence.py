@@ -12,7 +12,7 @@ from gibbsite.sequences import cut, offsets_of
 
 log = logging.getLogger(__name__)
 
-_EVIDENCE_LETTERS = 1_000_000
+EVIDENCE_LETTERS = 1_000_000
 _LEAST_RECORDS = 20
 _NO_COPIES = np.zeros(0, np.int64)
 
@@ -37,11 +37,11 @@ def select_evidence(corpus: Corpus, options: FindOptions, narrowest: int, widest
         log.info(f"Skipped {short:,} sequences that are shorter than {narrowest} letters.")
     if options.all_evidence or not len(starts):
         return Selection(starts, lengths)
-    chosen = random_part(lengths, _EVIDENCE_LETTERS, options.seed)
+    chosen = random_part(lengths, EVIDENCE_LETTERS, options.seed)
     # Under `anr`, sites are independent of records. Otherwise records are cut only if they must be.
-    if options.model == "anr" or lengths[chosen].sum() > 2 * _EVIDENCE_LETTERS:
-        starts, lengths = cut(starts, lengths, _EVIDENCE_LETTERS // 100)
-        chosen = random_part(lengths, _EVIDENCE_LETTERS, options.seed)
+    if options.model == "anr" or lengths[chosen].sum() > 2 * EVIDENCE_LETTERS:
+        starts, lengths = cut(starts, lengths, EVIDENCE_LETTERS // 100)
+        chosen = random_part(lengths, EVIDENCE_LETTERS, options.seed)
     starts, lengths = starts[chosen], lengths[chosen]
     # Well over the widest motif, so that a conserved site is never taken for a copy.
     copied = later_copies(corpus.stretches(starts, lengths), widest + 10)
@@ -53,6 +53,13 @@ def select_evidence(corpus: Corpus, options: FindOptions, narrowest: int, widest
     if (share := copied.mean()) >= 0.005:
         log.info(f"{share:.0%} of the input repeats other parts, and counts once as evidence.")
     return Selection(starts[kept], lengths[kept], np.flatnonzero(copied[np.repeat(kept, lengths)]))
+
+
+def random_pieces(corpus: Corpus, longest: int, letters: int, seed: int) -> Corpus:
+    """About `letters` of the corpus, as records of at most `longest`."""
+    starts, lengths = cut(corpus.offsets[:-1], corpus.lengths, longest)
+    chosen = random_part(lengths, letters, seed)
+    return corpus.stretches(starts[chosen], lengths[chosen])
 
 
 def random_part(lengths: np.ndarray, letters: int, seed: int) -> np.ndarray:

@@ -13,11 +13,11 @@ from gibbsite.discovery.assumptions import (
     choose_background,
     choose_model,
 )
-from gibbsite.discovery.evidence import Selection, select_evidence
+from gibbsite.discovery.evidence import EVIDENCE_LETTERS, Selection, random_pieces, select_evidence
 from gibbsite.discovery.options import FindOptions
 from gibbsite.errors import InputError, OptionError
 from gibbsite.limits import MAX_CHAIN_SITES
-from gibbsite.model.background import Background, surprise_of
+from gibbsite.model.background import Background
 from gibbsite.model.corpus import Corpus, plain_corpus
 from gibbsite.model.windows import ANR, SITE_MODELS, ZOOPS
 from gibbsite.sample.state import Model
@@ -33,12 +33,19 @@ class Problem:
     model: Model
     narrowest: int
     widest: int
-    guessed_background: bool  # whether neither a control nor the user vouches for it
+    control: Corpus | None = None  # a bounded random part of it
 
     @cached_property
     def evidence(self) -> Corpus:
         """A bounded random part of the input, with each shared stretch once."""
         return self.selection.of(self.everything)
+
+    @property
+    def longest_piece(self) -> int:
+        """Where a stretch must hold at most one site, longer records are cut."""
+        if self.everything.letters == 4:
+            return 200 if self.options.model == "anr" else 1000
+        return 2 * self.widest + 40 if self.options.model == "anr" else 5000
 
     @cached_property
     def site_model(self) -> int:
@@ -74,11 +81,15 @@ def pose(
     _check_size(evidence, options, narrowest)
     widest = min(widest, _widest_that_fits(evidence, narrowest))
 
-    background = choose_background(options, given, evidence, control)
-    surprise = surprise_of(background, corpus.codes, corpus.offsets)
-    corpus = replace(corpus, frequencies=background.markov.frequencies, surprise=surprise)
-    model, guessed = choose_model(options, given, corpus), background.adaptive and control is None
-    return Problem(options, corpus, selection, background, model, narrowest, widest, guessed)
+    others = None if control is None else plain_corpus(control, corpus.strands)
+    background = choose_background(options, given, evidence, others)
+    corpus = corpus.under(background)
+    model = choose_model(options, given, corpus)
+    problem = Problem(options, corpus, selection, background, model, narrowest, widest)
+    if others is None:
+        return problem
+    part = random_pieces(others, problem.longest_piece, EVIDENCE_LETTERS, options.seed)
+    return replace(problem, control=part.under(background))
 
 
 def _check_size(evidence: Corpus, options: FindOptions, narrowest: int) -> None:

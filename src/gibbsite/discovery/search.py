@@ -92,12 +92,12 @@ class Search:
         heats = [heat for heat in heats if arena.windows(heat[0].shape[1]).usable.any()]
         runs = [arena.climb(counts, mirrors, _SWEEPS) for counts, mirrors in heats]
         scores = list(map(scores_of, runs))
-        ranked = sorted(
-            (-score, heat, chain)
-            for heat, row in enumerate(scores)
-            for chain, score in enumerate(row.tolist())
-        )[: 4 * keep + 32]
         matrices = [departures(run.counts, arena.corpus.frequencies) for run in runs]
+        ranked = sorted(
+            (-scores[heat][chain], heat, chain)
+            for heat in range(len(runs))
+            for chain in self._novel(matrices[heat])
+        )[: 4 * keep + 32]
         winners: dict[int, list[int]] = defaultdict(list)
         for index in self._distinct([matrices[heat][chain] for _, heat, chain in ranked], keep):
             winners[ranked[index][1]].append(ranked[index][2])
@@ -106,18 +106,23 @@ class Search:
             field += self._reframe(arena, runs[heat], chosen, scores[heat], frames)
         return sorted(field, key=lambda candidate: -candidate.score)
 
-    def _distinct(self, matrices: list[np.ndarray], keep: int) -> list[int]:
-        """The first `keep` matrices that are like neither an earlier one nor a found motif."""
-        strands, chosen = self.arena.corpus.strands, list[int]()
+    def _novel(self, matrices: np.ndarray) -> list[int]:
+        """Those that are no found motif over again."""
         left = np.arange(len(matrices))
         for motif in self.found:
-            left = left[overlaps(motif, [matrices[i] for i in left], strands).containment < TWIN]
+            fit = overlaps(motif, matrices[left], self.arena.corpus.strands)
+            left = left[fit.containment < TWIN]
+        return left.tolist()
+
+    def _distinct(self, matrices: list[np.ndarray], keep: int) -> list[int]:
+        """The first `keep` matrices that are not like an earlier one."""
+        strands, chosen = self.arena.corpus.strands, list[int]()
+        left = np.arange(len(matrices))
         while len(left) and len(chosen) < keep:
             best, left = left[0], left[1:]
             chosen.append(best)
-            left = left[
-                overlaps(matrices[best], [matrices[i] for i in left], strands).likeness < _SAME
-            ]
+            fit = overlaps(matrices[best], [matrices[i] for i in left], strands)
+            left = left[fit.likeness < _SAME]
         return chosen
 
     def _reframe(

@@ -4,7 +4,7 @@ A Bayes factor B averages over every matrix, width and site rate that the search
 Without a motif its expectation is 1, so P(B >= b) <= 1 / b (Markov's inequality), however hard the
 search looked. That needs the null to be true, so a motif has to beat three: the fitted background,
 the highest-order Markov chain that the input supports, and each record shuffled with its pairs of
-neighbouring letters kept.
+neighbouring letters kept. If there is a control, it must also be rarer there.
 """
 
 import math
@@ -17,6 +17,7 @@ from gibbsite.compiled.jit import parallel
 from gibbsite.compiled.lanes import LANES, lanes, load, store
 from gibbsite.compiled.memory import aligned, scratch
 from gibbsite.discovery.arena import Arena
+from gibbsite.discovery.contrast import log_p_against_control
 from gibbsite.discovery.posterior import Posterior
 from gibbsite.discovery.problem import Problem
 from gibbsite.limits import MAX_LETTERS
@@ -35,12 +36,15 @@ def log_p_value(problem: Problem, arena: Arena, posterior: Posterior) -> float:
         arena = Arena(problem, len(problem.evidence.codes), arena.rng)
     draws = int(np.clip(_DRAW_WINDOWS // arena.size, LANES, 256))
     counts = np.resize(posterior.counts, (draws, *posterior.mean.shape))
-    least = min(_log_bayes_factors(arena, counts, posterior.mirror, problem.guessed_background))
+    distrust = problem.background.adaptive and problem.control is None
+    log_p = -min(_log_bayes_factors(arena, counts, posterior.mirror, distrust))
     # The prior is shared among the widths and the two kinds of motif, and the level among motifs.
     tries = (problem.widest - problem.narrowest + 1) * problem.options.motifs
     if arena.corpus.strands == 2 and posterior.mirror != NO_MIRROR:
         tries *= 2  # any other motif has a reverse complement that is as good as itself
-    return min(0.0, math.log(tries) - least)
+    if problem.control is not None and log_p < -math.log(tries):
+        log_p = max(log_p, log_p_against_control(arena, problem.control, posterior))
+    return min(0.0, math.log(tries) + log_p)
 
 
 def _log_bayes_factors(
@@ -77,12 +81,13 @@ def _log_bayes_factors(
         ]
         yield estimate(totals_under(surprise))
 
-    # Order-0 weights, with each record's divided by their mean over its shuffles.
+    # Given its pairs, a record's likelihood ratio is its order-0 one over its shuffles' mean.
     totals, none = totals_under(np.ones_like(corpus.surprise)), float(site_model == ZOOPS)
     expected = aligned(totals.shape, np.float64)
     work = expected.size * chains.state.odds[0].size // 100
     _expect(len(corpus), chains.windows, chains.state.odds, expected, work=work)
-    yield estimate(none + (totals - none) / expected)
+    site_odds = chains.state.site_odds[:, None]
+    yield estimate(totals * (none + site_odds) / (none + site_odds * expected))
 
 
 @parallel

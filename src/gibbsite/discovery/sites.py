@@ -11,13 +11,13 @@ from gibbsite.limits import MAX_WIDTH
 from gibbsite.model.corpus import Corpus
 from gibbsite.model.windows import ANR, Windows, mirror, record_length, windows_of
 from gibbsite.sample.chains import Chains
-from gibbsite.sample.probabilities import LONGEST_ANR_RECORD, site_probabilities
+from gibbsite.sample.probabilities import LONGEST_ANR_RECORD, Probabilities, site_probabilities
 from gibbsite.sequences import batches, cut
 
 _BATCH_LETTERS = 1 << 21
 _DRAW_LETTERS = 4_000_000  # draws times letters: small inputs are scored under more draws
 _MARGIN = 2 * MAX_WIDTH  # under `anr`, a site does not feel what lies further off
-_ERASED = 0.1  # later motifs keep off every window that is this probable
+_ERASED = 0.1  # later motifs keep off every window that is this probable, or would be if alone
 _FORWARD, _REVERSE, _LIKELY = 1, 2, 3
 
 
@@ -43,16 +43,16 @@ def call_sites(
         begins, ends, owned_from, owned_to = pieces[:, batch]
         windows = windows_of(corpus.stretches(begins, ends - begins), width, site_model, words)
         probabilities = site_probabilities(windows, draws.state)
-        verdicts = np.zeros(len(probabilities), np.uint8)
+        verdicts = np.zeros(len(windows.weights), np.uint8)
         _call(len(begins), windows, probabilities, verdicts, work=len(verdicts))
         at = np.flatnonzero(verdicts.view(np.bool_))
         piece = np.searchsorted(windows.bounds, at, "right") - 1
         starts = at - windows.bounds[piece] + begins[piece]
         owned = (owned_from[piece] <= starts) & (starts < owned_to[piece])
-        parts.append((starts[owned], verdicts[at[owned]], probabilities[at[owned]]))
-    starts, verdicts, probabilities = map(np.concatenate, zip(*parts, strict=True))
+        parts.append((starts[owned], verdicts[at[owned]], probabilities.sites[at[owned]]))
+    starts, verdicts, chances = map(np.concatenate, zip(*parts, strict=True))
     called = verdicts != _LIKELY
-    chances = np.minimum(probabilities[called].astype(np.float64), 1)
+    chances = np.minimum(chances[called].astype(np.float64), 1)
     return Calls(starts[called], verdicts[called] == _REVERSE, chances, starts)
 
 
@@ -68,23 +68,26 @@ def _pieces(corpus: Corpus, site_model: int) -> np.ndarray:
 
 
 @parallel
-def _call(record: int, windows: Windows, probabilities: np.ndarray, verdicts: np.ndarray) -> None:
+def _call(
+    record: int, windows: Windows, probabilities: Probabilities, verdicts: np.ndarray
+) -> None:
     """Mark the record's calls at their forward starts, with both strands' probability there."""
     first, count = windows.bounds[record], record_length(windows, record) - windows.width + 1
-    last, chances = mirror(windows, record, first), probabilities[first:]
+    last, chances = mirror(windows, record, first) - first, probabilities.sites[first:]
+    bar = max(min(_ERASED, probabilities.bars[record]), 1e-30)
     total, top, best, best_strand, free_from = 0.0, np.float32(0), 0, _FORWARD, 0
     for i in range(count):
         forward = chances[i]
-        reverse = probabilities[np.uint64(last - i)] if windows.strands == 2 else np.float32(0)
+        reverse = chances[np.uint64(last - i)] if windows.strands == 2 else np.float32(0)
         both = chances[i] = forward + reverse
         total += both
-        if both > top or both >= _ERASED:
+        if both > top or both >= bar:
             strand = _REVERSE if reverse > 1.001 * forward else _FORWARD
             if both > top:
                 top, best, best_strand = both, i, strand
             if windows.site_model == ANR and both >= 0.5 and i >= free_from:
                 verdicts[first + i], free_from = strand, i + windows.width
-            elif both >= _ERASED:
+            elif both >= bar:
                 verdicts[first + i] = _LIKELY
     if windows.site_model != ANR and total >= 0.5:
         verdicts[first + best] = best_strand

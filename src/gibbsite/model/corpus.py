@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from gibbsite.model.background import Background, surprise_of
 from gibbsite.sequences import Sequences, gather, offsets_of
 
 
@@ -50,6 +51,10 @@ class Corpus:
         )
         offsets = offsets_of(lengths)
         return replace(self, codes=codes, offsets=offsets, surprise=surprise, start_prior=prior)
+
+    def under(self, background: Background) -> Self:
+        surprise = surprise_of(background, self.codes, self.offsets)
+        return replace(self, frequencies=background.markov.frequencies, surprise=surprise)
 
     def masking(self, positions: np.ndarray) -> Self:
         """The same records, with no site allowed over these positions."""

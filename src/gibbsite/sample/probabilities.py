@@ -1,6 +1,6 @@
 """The probability of a site at every start, given the chains' odds. Nothing is drawn here."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,17 +19,25 @@ _HELD_TILES = 16  # a record's first tiles are weighed once, and any others twic
 _ROOM, _ANR_ROOM = _HELD_TILES + 1, LONGEST_ANR_RECORD + MAX_WIDTH
 
 
-def site_probabilities(windows: Windows, state: State) -> np.ndarray:
-    """The mean over all lanes, by position. The odds may come from other records of that width."""
-    out, groups = np.zeros(len(windows.weights), np.float32), len(state.odds)
+class Probabilities(NamedTuple):
+    """Means over all lanes."""
+
+    sites: np.ndarray  # [position]
+    bars: np.ndarray  # [record]: what a window gets there that alone would make a site even odds
+
+
+def site_probabilities(windows: Windows, state: State) -> Probabilities:
+    """The state's odds may have been drawn for other records, at the same width."""
+    records, groups, size = len(windows.usable), len(state.odds), len(windows.weights)
+    out = Probabilities(np.zeros(size, np.float32), np.zeros(records))
     add = _add_any_sites if windows.site_model == ANR else _add_one_site
-    add(len(windows.usable), windows, state, 1 / (groups * LANES), out, work=3 * groups * len(out))
+    add(records, windows, state, 1 / (groups * LANES), out, work=3 * groups * size)
     return out
 
 
 @parallel
 def _add_one_site(
-    record: int, windows: Windows, state: State, lane_share: float, out: np.ndarray
+    record: int, windows: Windows, state: State, lane_share: float, out: Probabilities
 ) -> None:
     weights, scales = scratch((_ROOM, TILE, LANES), np.float32), scratch((_ROOM, LANES), np.float64)
     begin, end = windows.bounds[record], starts_end(windows, record)
@@ -45,12 +53,14 @@ def _add_one_site(
             if exactly or not underflowed(state, group, totals):
                 break
             exactly = True
+        out.bars[record] += lane_share * lane_sum(load(state.site_odds, group) / totals)
         for first in range(begin, end, TILE):
             place = min((first - begin) // TILE, _HELD_TILES)
             tile = weights[place, : rows_for(end - first)]
             if place == _HELD_TILES:
                 store(scales, place, weigh(windows, state, group, first, False, exactly, tile))
-            shares, sums = lanes(lane_share * load(scales, place) / totals, np.float32), out[first:]
+            shares = lanes(lane_share * load(scales, place) / totals, np.float32)
+            sums = out.sites[first:]
             for row in range(min(TILE, end - first)):
                 sums[row] += lane_sum(shares * load(tile, row))
 
@@ -66,13 +76,13 @@ def _sum_of(tile: np.ndarray) -> Any:
 
 @parallel
 def _add_any_sites(
-    record: int, windows: Windows, state: State, lane_share: float, out: np.ndarray
+    record: int, windows: Windows, state: State, lane_share: float, out: Probabilities
 ) -> None:
     """Follow `draw_run`'s backward draw down every path at once."""
     width, first = windows.width, windows.bounds[record]
     count = record_length(windows, record) - width + 1
     stops = scratch((LONGEST_ANR_RECORD, 2, LANES), np.float32)[: max(count, 0)]
-    sites = scratch((_ANR_ROOM, LANES), np.float32)
+    sites, out.bars[record] = scratch((_ANR_ROOM, LANES), np.float32), 1.0
     for group in range(len(state.odds) if windows.usable[record] else 0):
         _chances_of_stopping(windows, state, group, record, stops)
         sites[count : count + width] = 0
@@ -82,9 +92,9 @@ def _add_any_sites(
             forward, reverse = arriving * load(stops, (i, 0)), arriving * load(stops, (i, 1))
             store(sites, i, forward + reverse)
             arriving -= forward + reverse
-            out[np.uint64(first + i)] += lane_sum(forward)
+            out.sites[np.uint64(first + i)] += lane_sum(forward)
             if windows.strands == 2:
-                out[np.uint64(mirror(windows, record, first + i))] += lane_sum(reverse)
+                out.sites[np.uint64(mirror(windows, record, first + i))] += lane_sum(reverse)
 
 
 @helper

@@ -1,9 +1,8 @@
 """Comparing two sets of sequences within strata of like length and composition."""
 
-import math
-
 import numpy as np
 
+from gibbsite.model.normal import log_normal_tail
 from gibbsite.sequences import Sequences
 
 _STRATUM, _MOST_STRATA = 25, 100
@@ -83,15 +82,9 @@ def one_sided_test(
         b, c = total + (having + our_sizes) * (ratio - 1), ratio * having * our_sizes
         fitted = 2 * c / (b + np.sqrt(np.maximum(b * b - 4 * (ratio - 1) * c, 0)))
     deviance = 2 * (cells(fitted) * np.log(cells(fitted) / cells(null))).sum(axis=(0, -1))
-    log_p = np.where(enriched, np.vectorize(_log_normal_tail)(np.sqrt(np.maximum(deviance, 0))), 0)
+    log_p = np.where(enriched, np.vectorize(log_normal_tail)(np.sqrt(np.maximum(deviance, 0))), 0)
     # Mantel and Haenszel's estimate, kept finite as half a count in each cell would keep it.
     a, b, c, d = cells(ours)
     half = 0.5 / total.sum()
     above = (a * d / total).sum(axis=-1) + half * (a + d + 0.5).sum(axis=-1)
     return log_p, above / ((b * c / total).sum(axis=-1) + half * (b + c + 0.5).sum(axis=-1))
-
-
-def _log_normal_tail(z: float) -> float:
-    if z < 30:
-        return math.log(math.erfc(z / math.sqrt(2)) / 2)
-    return -z * z / 2 - math.log(z * math.sqrt(2 * math.pi))
