@@ -156,7 +156,7 @@ def test_many_copies_of_one_motif_do_not_hide_another():
     ]
     motifs = gibbsite.find(records).motifs
     assert len(motifs) == 3
-    assert any("CCGGATATGCAC" in motif.consensus and motif.significant for motif in motifs)
+    assert {"CCGGATATGCAC", "GTGCATATCCGG"} & {m.consensus for m in motifs if m.significant}
 
 
 @pytest.mark.parametrize(("share", "significant"), [(0.1, True), (0.6, False)])

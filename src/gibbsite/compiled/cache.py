@@ -17,6 +17,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import llvmlite.binding
 import numba
 import platformdirs
 from numba.core import caching, compiler, runtime, serialize
@@ -44,7 +45,7 @@ class KernelCache(caching.NullCache):
         partial = path.with_suffix(f".{uuid.uuid4().hex}")
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            partial.write_bytes(serialize.dumps(result._reduce()))
+            partial.write_bytes(serialize.dumps(_machine_code(result)))
             partial.replace(path)
         except OSError:
             _announce_unwritable(path.parent)
@@ -58,9 +59,20 @@ class KernelCache(caching.NullCache):
             context.codegen().magic_tuple(),
             (numba.__version__, sys.version, numba.config.BOUNDSCHECK),
         )
-        folder = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir()
         digest = hashlib.sha256(repr(key).encode()).hexdigest()[:24]
-        return Path(folder, "gibbsite", f"{self._name}-{digest}.kernel")
+        return cache_folder() / f"{self._name}-{digest}.kernel"
+
+
+def _machine_code(result: Any) -> tuple:
+    """Numba also keeps the bitcode, for callers to inline. Ours have none, and it loads slowly."""
+    (name, kind, (code, _)), *rest = result._reduce()
+    entries = result.fndesc.llvm_cpython_wrapper_name, result.fndesc.llvm_func_name
+    names = llvmlite.binding.parse_assembly("".join(f'@"{e}" = global i8 0\n' for e in entries))
+    return (name, kind, (code, names.as_bitcode())), *rest
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir(), "gibbsite")
 
 
 @cache

@@ -58,9 +58,8 @@ def _broadcast(context: Any, builder: Any, value: Any, kind: Any, lanes: Lanes) 
 def _common(*kinds: Any) -> Any:
     """The one vector type among these, if the rest are plain numbers."""
     vectors = {kind for kind in kinds if not isinstance(kind, types.Number | types.Boolean)}
-    return (
-        vectors.pop() if len(vectors) == 1 and all(isinstance(v, Lanes) for v in vectors) else None
-    )
+    only = vectors.pop() if len(vectors) == 1 else None
+    return only if isinstance(only, Lanes) else None
 
 
 @intrinsic
@@ -104,6 +103,17 @@ def lanes(_: Any, value: Any, dtype: Any) -> Any:
         return convert(args[0], context.get_value_type(target))
 
     return target(value, dtype), emit
+
+
+@intrinsic
+def bits_as(_: Any, vector: Any, dtype: Any) -> Any:
+    """The same bits, read as another type of the same size."""
+    target = Lanes(dtype.dtype)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.bitcast(args[0], context.get_value_type(target))
+
+    return target(vector, dtype), emit
 
 
 @intrinsic
@@ -166,19 +176,28 @@ def any_lane(_: Any, mask: Any) -> Any:
     return types.boolean(mask), emit
 
 
-@intrinsic
-def lane_sum(_: Any, value: Any) -> Any:
-    """The sum of float lanes, added in the same order on every machine."""
+def _folder(combine: Any) -> Any:
+    """An intrinsic that folds float lanes in halves, so in the same order on every machine."""
 
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        vector = args[0]
-        while (half := vector.type.count // 2) > 0:
-            picks = ir.VectorType(ir.IntType(32), half)
-            low, high = (picks(list(range(first, first + half))) for first in (0, half))
-            vector = builder.fadd(*(builder.shuffle_vector(vector, vector, p) for p in (low, high)))
-        return builder.extract_element(vector, ir.IntType(32)(0))
+    @intrinsic
+    def fold(_: Any, value: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            vector = args[0]
+            while (half := vector.type.count // 2) > 0:
+                kind = ir.VectorType(ir.IntType(32), half)
+                picks = (kind(list(range(first, first + half))) for first in (0, half))
+                vector = combine(
+                    builder, *(builder.shuffle_vector(vector, vector, p) for p in picks)
+                )
+            return builder.extract_element(vector, ir.IntType(32)(0))
 
-    return value.dtype(value), emit
+        return value.dtype(value), emit
+
+    return fold
+
+
+lane_sum = _folder(lambda builder, a, b: builder.fadd(a, b))
+lane_max = _folder(lambda builder, a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
 
 
 def _define(operation: Any, instruction: str) -> None:

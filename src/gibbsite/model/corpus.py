@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from gibbsite.model.background import Background, surprise_of
+from gibbsite.model.markov import count_words
 from gibbsite.sequences import Sequences, gather, offsets_of
 
 
@@ -41,7 +42,7 @@ class Corpus:
 
     @cached_property
     def composition(self) -> np.ndarray:
-        return np.bincount(self.codes, minlength=self.letters)[: self.letters]
+        return count_words(self.codes, self.offsets, self.letters, 1)[0]
 
     def stretches(self, starts: np.ndarray, lengths: np.ndarray) -> Self:
         """These stretches, each as a record."""

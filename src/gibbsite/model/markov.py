@@ -25,18 +25,23 @@ class Markov(NamedTuple):
         return self.table[0]
 
 
-def count_words(codes: np.ndarray, offsets: np.ndarray, letters: int, length: int) -> np.ndarray:
-    """How often each word of known letters occurs within a record."""
-    counts = np.zeros(letters**length, np.int64)
-    _count_words(codes, offsets, letters, length, counts)
+def count_words(
+    codes: np.ndarray, offsets: np.ndarray, letters: int, longest: int
+) -> list[np.ndarray]:
+    """For each length from 1 up, how often each word of known letters occurs within a record."""
+    tallies = np.zeros((longest, letters**longest), np.int64)
+    _count_words(codes, offsets, letters, tallies)
+    counts = [tallies[-1]]
+    for length in range(longest - 1, 0, -1):  # a word ends a longer one, or begins its run
+        endings = counts[0].reshape(letters, -1).sum(axis=0)
+        counts.insert(0, endings + tallies[length - 1, : letters**length])
     return counts
 
 
 def fit_markov(
     codes: np.ndarray, offsets: np.ndarray, letters: int, order: int, strands: int
 ) -> Markov:
-    counts = [count_words(codes, offsets, letters, length) for length in range(1, order + 2)]
-    return markov_from(counts, strands, _SHRINKAGE)
+    return markov_from(count_words(codes, offsets, letters, order + 1), strands, _SHRINKAGE)
 
 
 def supported_markov(codes: np.ndarray, offsets: np.ndarray, letters: int) -> Markov:
@@ -45,14 +50,12 @@ def supported_markov(codes: np.ndarray, offsets: np.ndarray, letters: int) -> Ma
     It stops at order 3 for nucleotides and 1 for protein: more would spell out a short motif. So
     would a table with under 100 letters to a cell.
     """
-    words = [count_words(codes, offsets, letters, n) for n in range(1, 5 if letters == 4 else 3)]
+    words = count_words(codes, offsets, letters, 4 if letters == 4 else 2)
     markov = markov_from(words, 1, _SHRINKAGE)
     tables = np.split(markov.table, markov.first_rows[1:])
     for order in range(markov.order, 0, -1):
-        counts, freedom = (
-            words[order].reshape(-1, letters),
-            (letters - 1) ** 2 * letters ** (order - 1),
-        )
+        counts = words[order].reshape(-1, letters)
+        freedom = (letters - 1) ** 2 * letters ** (order - 1)
         gain = (counts * np.log(tables[order] / np.resize(tables[order - 1], counts.shape))).sum()
         if 2 * gain > freedom + 3 * np.sqrt(2 * freedom) and counts.sum() >= 100 * counts.size:
             return markov_from(words[: order + 1], 1, _SHRINKAGE)
@@ -81,17 +84,15 @@ def reverse_complemented(by_word: np.ndarray) -> np.ndarray:
 
 
 @kernel
-def _count_words(
-    codes: np.ndarray, offsets: np.ndarray, letters: int, length: int, counts: np.ndarray
-) -> None:
+def _count_words(codes: np.ndarray, offsets: np.ndarray, letters: int, tallies: np.ndarray) -> None:
+    """Count the longest word that ends at each letter, in the row for its length."""
+    longest, words = tallies.shape
     for record in range(len(offsets) - 1):
         word = run = 0
         for p in range(offsets[record], offsets[record + 1]):
             if codes[p] == letters:
                 word = run = 0
                 continue
-            word, run = word * letters + codes[p], run + 1
-            if run > length:
-                word -= codes[p - length] * len(counts)
-            if run >= length:
-                counts[word] += 1
+            dropped = codes[p - longest] * words if run == longest else 0
+            word, run = word * letters + (codes[p] - dropped), min(run + 1, longest)
+            tallies[np.uint64(run - 1), np.uint64(word)] += 1

@@ -133,7 +133,7 @@ class Chains:
 
     @cached_property
     def _mixing(self) -> Mixing:
-        shape = self.groups, self.windows.width, len(self.model.columns.log_weights), LANES
+        shape = self.groups, self.windows.width, len(self.model.columns.rows), LANES
         return Mixing(aligned(shape, np.float32), aligned((self.groups, LANES), np.int32))
 
     @cached_property

@@ -113,12 +113,12 @@ def _update_run(
 @helper
 def _refresh(model: Model, counts: np.ndarray, mixing: np.ndarray) -> None:
     tally = scratch(MAX_LETTERS, np.int64)[: counts.shape[1]]
-    weights = scratch(MAX_COMPONENTS, np.float64)[: mixing.shape[1]]
+    weights = scratch(MAX_COMPONENTS, np.float64)
     for column in range(len(counts)):
         for lane in range(LANES):
             column_counts(counts, lane, column, column, tally)
             weigh_components(model.columns, tally, weights)
-            for c in range(len(weights)):
+            for c in range(mixing.shape[1]):
                 mixing[column, c, lane] = weights[c]
 
 
