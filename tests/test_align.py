@@ -101,6 +101,14 @@ def test_unrelated_sequences_get_a_caution():
     assert "little sign" in gibbsite.align(noise(0, 100), noise(1, 100)).caution
 
 
+def test_the_command_takes_two_files(cli, file, tmp_path):
+    a, b = file(">a\nMKVLAAGIWEDCHH\n", "a.fa"), file(">b\nMKVLPTAAGIWDCHH\n", "alignment.fa")
+    assert "would overwrite" in cli("align", a, b, "-o", tmp_path)[2]
+    assert cli("align", a, b, "-o", tmp_path / "out")[0] == 0
+    assert (tmp_path / "out/alignment.fa").read_text().split()[::2] == [">a", ">b"]
+    assert f"align {a} {b}" in (tmp_path / "out/report.html").read_text()
+
+
 def test_the_command_reads_gapped_input_and_writes_its_files(cli, file, tmp_path):
     pair = file("><a>\nMKVL--AAGIWEDCXHH*\n>b\nmkvlptaagiw.dchh\n")
     assert cli("align", pair, "-o", tmp_path / "out")[0] == 0

@@ -6,12 +6,14 @@ import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import BrokenExecutor
 from pathlib import Path
 
 import psutil
 import pytest
 
 import gibbsite
+from gibbsite.batches.workers import local, outcomes
 from gibbsite.write.fasta import fasta
 
 QUICK = {"motifs": 1, "sweeps": 9}
@@ -76,7 +78,7 @@ def test_gene_lists_and_peaks_read_the_genome_once(file, tmp_path):
     beds = [file("".join(rows[i::4]), f"peaks{i}.bed") for i in (0, 1)]
     for paths, role, options in (
         (lists, "genes", place),
-        (beds, "regions", {"genome": place["genome"]}),
+        (beds, "regions", {"genome": place["genome"], "flank": 30}),
     ):
         gibbsite.find(**{role: paths[1]}, **options, **QUICK).write(tmp_path / "alone")
         os.mkfifo(pipe := tmp_path / role)  # which can be read only once
@@ -112,6 +114,18 @@ def test_a_killed_local_worker_costs_nothing(inputs, tmp_path):
 
     summary = gibbsite.batch(inputs, tmp_path, threads=2, progress=killing_once(victim), **QUICK)
     assert set(summary["status"]) == {"ok"}
+    check_like_find(inputs, tmp_path, **QUICK)
+
+
+def test_a_job_that_kills_its_worker_fails_alone():
+    def task(job, _):
+        time.sleep(0.3 if job else 0.05)
+        return job or os._exit(9)
+
+    with local(2, 5) as pool:
+        ends = dict(outcomes(pool, task, ((f"job {n}", n) for n in range(5))))
+    assert isinstance(ends.pop("job 0"), BrokenExecutor)
+    assert sorted(ends.values()) == [1, 2, 3, 4]
 
 
 def test_dask_workers_need_no_files_and_may_die(inputs, file, tmp_path, monkeypatch):

@@ -68,7 +68,7 @@ def motifs(path):
 def genes(path):
     for gene in read_genes(path):
         assert 0 <= gene.start <= gene.end
-        assert gene.strand in "+-"
+        assert gene.strand in ("+", "-")
 
 
 def mixture(path):

@@ -46,5 +46,7 @@ def test_imports_run_one_way():
     level = {name: n for n, row in enumerate(rows) for name in re.findall(r"`(\w+)", row)}
     for path in (package := ROOT / "src/gibbsite").rglob("[a-z]*.py"):
         own = Path(path.relative_to(package).parts[0]).stem
-        for imported in re.findall(r"^from gibbsite\.(\w+)", path.read_text(), re.MULTILINE):
+        for imported in re.findall(
+            r"^from gibbsite(?:\.| import )([a-z]\w*)", path.read_text(), re.MULTILINE
+        ):
             assert level[imported] <= level[own], f"{path.name} imports {imported}"

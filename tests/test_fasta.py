@@ -9,7 +9,7 @@ import pytest
 
 import gibbsite
 from gibbsite import InputError
-from gibbsite.read import text
+from gibbsite.read import sequences, text
 
 CLEAN = ">a first\nACGTACGTAC\nGGTT\n>b\nTTGACA\n"
 RECORDS = [("a", "ACGTACGTACGGTT"), ("b", "TTGACA")]
@@ -34,6 +34,7 @@ def records(source, **options):
         CLEAN.replace("first", "prèmier > ü"),
         CLEAN.replace("first", "prèmier").encode("latin-1"),
         CLEAN.replace(">", "> "),
+        CLEAN.replace("\nACGTACGTAC\nG", "\n        1 acgtacgtac\n       11 g"),
         gzip.compress(CLEAN.encode()),
         gzip.compress(CLEAN[:12].encode()) + gzip.compress(CLEAN[12:].encode()),
     ],
@@ -95,11 +96,22 @@ def test_masking_lower_case_says_how_much(caplog):
     assert "Masked 2 " in caplog.text
 
 
+def test_encoded_sequences_take_another_alphabet_only_if_they_fit_it(monkeypatch):
+    monkeypatch.setattr(sequences, "_PIECE", 4)
+    encoded = gibbsite.read_sequences({"none": "", "a": "ACGT", "b": "", "c": "TTNG", "d": ""})
+    expected = [("none", ""), ("a", "ACGU"), ("b", ""), ("c", "UUNG"), ("d", "")]
+    assert records(encoded, alphabet="rna") == expected
+    with pytest.raises(InputError, match="protein"):
+        gibbsite.find(["ACGTACGTAC"], control=gibbsite.read_sequences(["MKVLAAGIVGLC"]))
+
+
 def test_sequences_in_memory():
     from Bio.Seq import Seq
     from Bio.SeqRecord import SeqRecord
 
     assert records(dict(RECORDS)) == RECORDS
     assert records(SeqRecord(Seq(letters), id=name) for name, letters in RECORDS) == RECORDS
+    with pytest.raises(InputError, match="put them in a list"):
+        records("ACGTACGTACGT")
     with pytest.raises(InputError, match="must be text"):
         records([None])

@@ -95,6 +95,7 @@ def test_every_option_has_an_effect(planted, file):
         {"chains": 5},
         {"sweeps": 12},
         {"strand": "forward"},
+        {"alphabet": "protein"},
         {"order": 2},
         {"pseudocount": 2},
         {"prior": comp},
@@ -152,6 +153,7 @@ def test_many_copies_of_one_motif_do_not_hide_another():
         "".join(noise(rng, rng.integers(15, 35)) + "TTGACAGCTAGC" for _ in range(15))
         + noise(rng, 25)
         + (noise(rng, 12) if record % 3 else "CCGGATATGCAC")
+        + noise(rng, 25)
         for record in range(60)
     ]
     motifs = gibbsite.find(records).motifs

@@ -10,7 +10,9 @@ from naive import reverse_complement
 
 import gibbsite
 from gibbsite import InputError, OptionError
+from gibbsite.alphabet import DNA
 from gibbsite.read import genome as genome_reader
+from gibbsite.read.jaspar import jaspar
 
 RNG = np.random.default_rng(0)
 ONE, MITO = ("".join(RNG.choice(list("ACGT"), length)) for length in (300, 90))
@@ -139,11 +141,49 @@ def test_promoters_stop_at_neighbours_by_default(promoters):
         "a b",
         '"","gene"\n"1","a"\n"2","b"\n',
         "a\t0.1\nb\t2\na\t3",
+        "note\tgene\tscore\n\ta\t1\nseen\tb\t\n",
+        "baseMean\tpadj\na\t5\t0.1\nb\t7\tNA\n",
+        "id;symbol;fold\na;L1;1,5\nb;Bcd2;2,5\n",
+        "Abc;1\nb\n",
+        "a, a,\nb\n",
+        "a,2.5\nb,3\n",
     ],
 )
-def test_gene_lists(promoters, genes):
+def test_gene_lists(promoters, genes, caplog):
     assert list(promoters(genes=genes)) == ["a", "b"]
-    assert list(promoters(genes=["abc;1"])) == ["a"]
+    assert ("not in the annotation" in caplog.text) == ("unknown" in genes)
+
+
+@pytest.mark.parametrize("genes", ["a,b\nc,d\n", "a b c\nd\n", "a\tb\na\tc\na\td\n"])
+def test_no_gene_of_a_wrapped_list_is_lost(promoters, genes):
+    assert sorted(promoters(genes=genes)) == ["a", "b", "c", "d"]
+
+
+def test_pseudogenes_and_shared_exons(promoters):
+    rows = [
+        'chr1\tx\tgene\t11\t50\t.\t+\t.\tgene_id "a"; ID "other";',
+        'chr1\tx\texon\t11\t50\t.\t+\t.\tgene_id "a";',
+        'chr1\tx\tgene\t91\t99\t.\t+\t.\tgene_id "p"; gene_biotype "processed_pseudogene";',
+    ]
+    assert list(promoters(annotation="\n".join(rows))) == ["other"]
+    assert list(promoters(annotation="chr1\tx\texon\t9\t50\t.\t+\t.\tParent=s,t\n")) == ["s", "t"]
+
+
+@pytest.mark.parametrize("indexed", [False, True])
+def test_gap_characters_keep_their_place_in_a_genome(promoters, file, indexed):
+    path = file(fasta(chr1=ONE[:70] + "--." + ONE[73:160] + "-" + ONE[161:], chrM=MITO), "g.fa")
+    if indexed:
+        pyfaidx.Faidx(str(path))
+    assert promoters(path)["c"] == ONE[140:160] + "N" + ONE[161:175]
+    word = gibbsite.Motif(
+        id="w", probabilities=np.eye(4)[DNA.encode(ONE[200:212].encode())], alphabet=DNA
+    )
+    assert gibbsite.scan(word, genome=path, p_value=1e-7)["start"].tolist() == [200]
+
+
+def test_a_scanned_genome_needs_distinct_names(file):
+    with pytest.raises(InputError, match="more than one contig"):
+        gibbsite.scan("jaspar:CTCF", genome=file(GENOME + GENOME))
 
 
 @pytest.mark.parametrize(
@@ -153,6 +193,7 @@ def test_gene_lists(promoters, genes):
         ({"genome": fasta(NC_1=ONE)}, "has chr1, chrM, but .* has NC_1"),
         ({"genome": fasta(Chr1=ONE, CHR1=ONE)}, "no contig names match"),
         ({"genes": "x1\nx2\n"}, "none of x1, x2 .* like a, b"),
+        ({"genes": "up,down\na,c\nb,d\n"}, "columns up, down name different genes"),
         ({"annotation": GFF[:-12]}, "9 tab-separated columns"),
         ({"annotation": GFF.replace("101", "1e2")}, "whole numbers"),
         ({"annotation": "chr1\t5\t9\n"}, "strand"),
@@ -170,6 +211,43 @@ def test_peaks_use_their_summits_and_never_wrap(file):
     narrow = "".join("chr1\t{}\t{}\t{}\t0\t.\t1\t2\t3\t{}\n".format(*row) for row in rows)
     found = gibbsite.peaks(file(GENOME, "genome.fa"), file(narrow))
     assert found.items() == [("p", ONE[70:171]), ("p_2", ONE[:56]), ("chr1:280-320", ONE[280:])]
+
+
+@pytest.mark.parametrize(
+    ("table", "span"),
+    [
+        ("chr1\t100\t250\tp\t0\t.\t1\t2\t3\t20\t0.5\n", (70, 171)),
+        ("chr1\t100\t250\tp\t0\t+\t100\t250\t0\t2\t10,10,\t0,140,\n", (100, 250)),
+        (
+            "# MACS\n\nchr\tstart\tend\tlength\tabs_summit\tpileup\tp\tfold\tq\tname\n"
+            "chr1\t101\t250\t150\t121\t9\t8\t7\t6\tp\n",
+            (70, 171),
+        ),
+        (
+            "chr\tstart\tend\tlength\tpileup\tp\tfold\tq\tname\nchr1\t101\t250\t150\t9\t8\t7\t6\tp\n",
+            (100, 250),
+        ),
+        ("# HOMER\n#PeakID\tchr\tstart\tend\tstrand\np\tchr1\t101\t250\t+\n", (100, 250)),
+    ],
+    ids=["narrowPeak with more", "BED12", "MACS", "MACS broad", "HOMER"],
+)
+def test_peak_callers_files(file, table, span):
+    genome = file(GENOME, "genome.fa")
+    assert gibbsite.peaks(genome, file(table)).items() == [("p", ONE[slice(*span)])]
+
+
+def test_flank_recentres_any_region(file):
+    found = gibbsite.peaks(file(GENOME, "genome.fa"), file("chr1 100 200 p"), flank=7)
+    assert found.items() == [("p", ONE[143:158])]
+
+
+def test_names_come_from_the_annotations_own_taxon(file):
+    factors = [motif.name for motif in jaspar("fungi")]
+    text = gibbsite.simulate(sequences=1, length=100 * len(factors) + 100).sequences[0]
+    rows = [f"c {100 * n} {100 * n + 10} {name} 0 +\n" for n, name in enumerate(factors, 1)]
+    place = {"genome": file(fasta(c=text), "g.fa"), "annotation": file("".join(rows))}
+    motifs = gibbsite.find(**place, genes=factors[:9], sweeps=3).motifs
+    assert {match.taxon for motif in motifs for match in motif.matches} == {"fungi"}
 
 
 @pytest.fixture
@@ -216,6 +294,10 @@ def test_from_a_gene_list_to_sites_hits_and_enrichment(cli, planted_genome, tmp_
     motifs = tmp_path / "out/motifs.meme"
     assert len(check_sites(text, cli("scan", motifs, *place)[1], "motif_1")) >= 30
     assert len(check_sites(text, cli("scan", motifs, *place[:2])[1], "motif_1")) >= 30
+    assert "Not significant when found, yet scanned for: motif_2" in cli("scan", motifs, *place)[2]
+    _, hits, notices = cli("scan", f"{motifs}:motif_1", *place, "--p-value", 0.01)
+    assert "motif_1" in hits
+    assert "motif_2" not in hits + notices
     assert cli("enrich", motifs, *place)[1].splitlines()[1].startswith("motif_1\t")
     assert cli("promoters", place[1], place[3], "--upstream", 40)[1].startswith(
         ">g0 c:160-200(+)\nTGACGCAATC"

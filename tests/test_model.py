@@ -5,6 +5,7 @@ import math
 from collections import Counter
 
 import naive
+import numba
 import numpy as np
 import pytest
 
@@ -13,9 +14,9 @@ from gibbsite import InputError
 from gibbsite.alphabet import DNA, PROTEIN
 from gibbsite.discovery.problem import pose
 from gibbsite.model.background import Background, _surprise, adaptive_background, surprise_of
-from gibbsite.model.dirichlet import columns_given, mixture
+from gibbsite.model.dirichlet import columns_given, log_marginal, mixture
 from gibbsite.model.duplicates import later_copies
-from gibbsite.model.markov import fit_markov, markov_from
+from gibbsite.model.markov import count_words, fit_markov, markov_from
 from gibbsite.model.shuffle import shuffled
 from gibbsite.model.similarity import overlaps
 from gibbsite.read.background import read_word_frequencies
@@ -34,6 +35,9 @@ Alpha= .4 .3 .2 .1
 Mixture= .75
 B= 4
 Alpha= .25 .25 .25 .25"""
+
+
+marginal_of = numba.njit(lambda prior, counts: log_marginal(prior, counts))
 
 
 def noise(seed, length):
@@ -57,6 +61,27 @@ def test_markov_surprise_matches_a_plain_twin(order):
     np.testing.assert_allclose(
         surprise_of(Background(markov), data.codes, data.offsets), expected, rtol=1e-5
     )
+
+
+def test_words_of_every_length_are_counted_within_runs():
+    records = [noise(0, 300) + "N" + noise(1, 2), "AC", "", noise(2, 90)]
+    data, text = gibbsite.read_sequences(records), "N".join(records)
+    for length, counts in enumerate(count_words(data.codes, data.offsets, 4, 4), 1):
+        seen = Counter(text[p : p + length] for p in range(len(text)))
+        assert counts.tolist() == [
+            seen["".join(w)] for w in itertools.product("ACGT", repeat=length)
+        ]
+
+
+@pytest.mark.parametrize("components", [1, 16, 17, 64])
+def test_marginal_likelihoods_match_a_plain_twin_at_any_depth(components):
+    rng = np.random.default_rng(components)
+    weights, alphas = rng.dirichlet(np.ones(components)), rng.lognormal(0, 2, (components, 4))
+    for depth in (1, 30, 1000, 100_000):
+        counts = rng.integers(depth + 1, size=4)
+        logs = np.log(weights) + [naive.log_dirichlet_multinomial(counts, a) for a in alphas]
+        got = marginal_of(mixture(weights, alphas), counts)
+        assert got == pytest.approx(np.logaddexp.reduce(logs), abs=1e-7)
 
 
 def test_the_adaptive_background_gives_a_distribution_at_each_place():

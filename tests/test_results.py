@@ -71,6 +71,13 @@ def test_every_format_reads_back(ctcf, tmp_path, format, cli):
             np.testing.assert_allclose(read.probabilities, ours.probabilities, atol=1e-4)
 
 
+def test_converting_meme_to_meme_keeps_the_p_value(cli, file):
+    path = file("MOTIF m\nletter-probability matrix: E= 1.4e-1262\n1 0 0 0\n0 1 0 0\n")
+    assert "E= 1.4e-1262" in cli("convert", path)[1]
+    assert cli("convert", path, "-o", path.with_suffix(".homer"))[0] == 0
+    assert path.with_suffix(".homer").read_text().startswith(">AC\tm\t")
+
+
 def test_other_libraries_read_our_files(ctcf, tmp_path):
     import lightmotif
     from Bio import motifs

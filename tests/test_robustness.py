@@ -16,7 +16,8 @@ from conftest import DATA
 
 import gibbsite
 from gibbsite.compiled import threads
-from gibbsite.write.folder import read_run, run_files, write_folder, write_stream
+from gibbsite.write.folder import read_run, run_files, write_folder
+from gibbsite.write.stream import write_stream
 
 OLD = run_files("find", {"a": "old", "b": "old", "only old": "old"}, {})
 NEW = run_files("find", {"a": "new", "b": "new"}, {})
@@ -82,9 +83,28 @@ def test_neither_another_programs_run_nor_an_input_is_overwritten(cli, file, tmp
     pair = file(">a\nACGT\n>b\nACGT\n", "alignment.fa")
     assert "would overwrite" in cli("align", pair, "-o", tmp_path)[2]
     assert "would overwrite" in cli("scan", "jaspar:CTCF", pair, "-o", pair)[2]
+    motifs = file(">m\n1 0\n0 1\n0 0\n0 0\n", "m.jaspar")
+    assert "would overwrite" in cli("convert", motifs, "-o", motifs)[2]
+    assert "would overwrite" in cli("convert", f"{motifs}:m", "-o", motifs)[2]
+    motifs.unlink()
     file('{"job": 1}', "run.json")
     assert "another program's" in cli("find", DATA / "crp.fa", "-o", tmp_path)[2]
     assert contents(tmp_path) == {"alignment.fa": ">a\nACGT\n>b\nACGT\n", "run.json": '{"job": 1}'}
+
+
+def test_another_commands_run_is_refused_and_a_users_file_is_kept(tmp_path):
+    (tmp_path / "a").write_text("mine")
+    for _ in range(2):
+        write_folder(tmp_path, NEW)
+    with pytest.raises(gibbsite.InputError, match="results of 'find'"):
+        write_folder(tmp_path, run_files("align", {"a": "aligned"}, {}))
+    assert contents(tmp_path) == NEW | {"a.old1": "mine"}
+
+
+def test_a_regular_file_is_replaced_wherever_it_lies(tmp_path):
+    for text in ("first", "second"):
+        write_stream(f"/dev/..{tmp_path}/out", [text])
+    assert contents(tmp_path) == {"out": "second"}
 
 
 def python(code, **environment):

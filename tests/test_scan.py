@@ -1,5 +1,6 @@
 """Scanning loses no hit, and its p-values are exact."""
 
+import gzip
 import itertools
 import subprocess
 import sys
@@ -180,6 +181,8 @@ def test_zero_cells_score_finitely_and_an_unreachable_cutoff_is_named(caplog):
 def test_mismatched_alphabets_and_bad_options(example):
     with pytest.raises(InputError, match="protein"):
         gibbsite.scan(example[0], ["MKVLEEFQ"])
+    with pytest.raises(InputError, match="row of probabilities"):
+        gibbsite.scan(Motif(id="counts", probabilities=9 * np.eye(4), alphabet=DNA), ["ACGT"])
     with pytest.raises(OptionError):
         gibbsite.scan(example[0], ["ACGT"], p_value=0)
 
@@ -192,6 +195,9 @@ def test_formats(cli, file):
     tsv, bed, gff = (cli("scan", motifs, fasta, "--format", f)[1] for f in ("tsv", "bed", "gff3"))
     assert tsv.splitlines()[1] == "'=a;b\tchr=1\t2\t10\t-\t15.904\t1.526e-5\tACCGGTAA"
     assert bed == "chr=1\t2\t10\t'=a;b\t48\t-\n"
+    for name, expected in (("hits.bed", bed), ("hits.GFF", gff), ("hits.txt", tsv)):
+        cli("scan", motifs, fasta, "-o", fasta.with_name(f"{name}.gz"))
+        assert gzip.decompress(fasta.with_name(f"{name}.gz").read_bytes()).decode() == expected
     assert gff.splitlines()[2].split("\t") == [
         *["chr%3D1", "gibbsite", "nucleotide_motif", "3", "10", "15.904", "-", "."],
         "Name=%3Da%3Bb;p_value=1.526e-5;site=ACCGGTAA",

@@ -6,7 +6,7 @@ Names load on first use, so that importing the package does not import Numba.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 if TYPE_CHECKING:
     from gibbsite.batches.batch import batch as batch
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from gibbsite.discovery.result import FoundMotif as FoundMotif
     from gibbsite.errors import InputError as InputError
     from gibbsite.errors import OptionError as OptionError
-    from gibbsite.genome.promoters import peaks as peaks
+    from gibbsite.genome.peaks import peaks as peaks
     from gibbsite.genome.promoters import promoters as promoters
     from gibbsite.genome.regions import Regions as Regions
     from gibbsite.genome.source import GenomeOptions as GenomeOptions
@@ -62,7 +62,7 @@ _HOMES = {
     "enrich": "scanning.enrich",
     "find": "discovery.find",
     "match": "matching",
-    "peaks": "genome.promoters",
+    "peaks": "genome.peaks",
     "promoters": "genome.promoters",
     "read_motifs": "read.motifs",
     "read_sequences": "read.sequences",

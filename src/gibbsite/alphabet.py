@@ -30,12 +30,12 @@ class Alphabet:
     def label(self) -> str:
         return self.name.upper() if self.is_nucleic else self.name
 
-    def strands(self, strand: str | None) -> int:
-        """How many strands the option "both", "forward" or None means here."""
+    def strands(self, strand: str | None, other: "Alphabet | None" = None) -> int:
+        """How many "both" or "forward" means. None means two if this and `other` are DNA."""
         check_choice("strand", strand, (None, "both", "forward"))
         if strand == "both" and not self.is_nucleic:
             raise OptionError("protein has no reverse strand; leave out strand")
-        return 2 if strand == "both" or (strand is None and self.name == "dna") else 1
+        return 2 if strand == "both" or (strand is None and self == DNA == (other or DNA)) else 1
 
     @cached_property
     def _codes(self) -> bytes:
@@ -51,7 +51,8 @@ class Alphabet:
     def spell(self, codes: np.ndarray) -> np.ndarray:
         """The ASCII value of each code."""
         unknown = "N" if self.is_nucleic else "X"
-        return np.frombuffer((self.letters + unknown).encode(), np.uint8)[codes]
+        table = self.letters.ljust(256, unknown).encode()
+        return np.frombuffer(bytearray(codes.data).translate(table), np.uint8).reshape(codes.shape)
 
     def decode(self, codes: np.ndarray) -> str:
         return self.spell(codes).tobytes().decode()

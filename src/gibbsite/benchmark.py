@@ -3,6 +3,7 @@
 import platform
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import llvmlite.binding
@@ -40,35 +41,22 @@ def bench(
     truth = None
     if sequences is None:
         simulation = {"length": 200, "share": 0.5} | simulation
-        truth = simulate(
-            sequences=simulation.pop("count", 1000), width=width, seed=seed, **simulation
-        )
-    data = truth.sequences if truth else read_sequences(sequences or [])
+        simulation["alphabet"] = simulation.get("alphabet") or "dna"
+        count = simulation.pop("count", 1000)
+        truth = simulate(sequences=count, width=width, seed=seed, **simulation)
+    data = truth.sequences if truth else read_sequences(sequences or [], simulation.get("alphabet"))
     with using_threads(threads):
         most = thread_count()
     rows = []
     for count in sorted({most, *(2**power for power in range(most.bit_length()))}):
         with using_threads(count):
-            row: dict[str, Any] = {"threads": count}
-            for sampler in ("blocked", "collapsed"):
-                sweep, windows = sweeper(data, width, sampler, chains=32)
-                row[f"{sampler}_windows_per_second"] = round(
-                    windows / fastest(sweep, repeats=repeats)[0]
-                )
-            first, whole = fastest(
-                lambda: find(data, seed=seed, motifs=1),
-                lambda: find(data, seed=seed),
-                repeats=repeats,
-            )
-            rows.append(
-                row | {"first_motif_seconds": round(first, 4), "find_seconds": round(whole, 4)}
-            )
+            rows.append({"threads": count} | _timings(data, width, seed, repeats))
     for row in rows:
-        row["speed_up"] = round(
-            row["blocked_windows_per_second"] / rows[0]["blocked_windows_per_second"], 2
-        )
+        speed_up = row["blocked_windows_per_second"] / rows[0]["blocked_windows_per_second"]
+        row["speed_up"] = round(speed_up, 2)
     best = find(data, seed=seed, motifs=1, threads=threads).motifs[0]
     recovery = truth.recovered(best.sites) if truth else None
+    right = (recovery or 0) >= 0.5
     return {
         "machine": {
             "cpu": llvmlite.binding.get_host_cpu_name(),
@@ -90,10 +78,18 @@ def bench(
         "found": best.consensus,
         "planted": truth.motif.consensus if truth else None,
         "recovery": recovery,
-        "seconds_to_right_motif": rows[-1]["first_motif_seconds"]
-        if (recovery or 0) >= 0.5
-        else None,
+        "seconds_to_right_motif": rows[-1]["first_motif_seconds"] if right else None,
     }
+
+
+def _timings(data: Sequences, width: int, seed: int, repeats: int) -> dict[str, float]:
+    row: dict[str, float] = {}
+    for sampler in ("blocked", "collapsed"):
+        sweep, windows = sweeper(data, width, sampler, chains=32)
+        row[f"{sampler}_windows_per_second"] = round(windows / fastest(sweep, repeats=repeats)[0])
+    runs = partial(find, data, seed=seed, motifs=1), partial(find, data, seed=seed)
+    first, whole = fastest(*runs, repeats=repeats)
+    return row | {"first_motif_seconds": round(first, 4), "find_seconds": round(whole, 4)}
 
 
 def sweeper(

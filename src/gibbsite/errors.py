@@ -12,6 +12,13 @@ class OptionError(ValueError):
     """An option is out of range, or conflicts with another."""
 
 
+def some(names: list[str], most: int = 4) -> str:
+    """A few of them, for a message."""
+    distinct = list(dict.fromkeys(names))
+    more = f" and {len(distinct) - most:,} more" if len(distinct) > most else ""
+    return ", ".join(name[:40] for name in distinct[:most]) + more
+
+
 def check_range(name: str, value: Any, least: int, most: int) -> None:
     if not isinstance(value, numbers.Integral) or not least <= int(value) <= most:
         raise OptionError(f"{name} must be a whole number from {least} to {most:,}, not {value!r}")

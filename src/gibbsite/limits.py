@@ -8,6 +8,7 @@ MAX_CHAINS = 16_384
 MAX_SWEEPS = 1_000_000
 MAX_MOTIFS = 100
 MAX_INPUT_LETTERS = 500_000_000
+MAX_REACH = 1_000_000  # of a promoter or a flank
 MAX_ORDER = {4: 8, 20: 3}  # of a Markov model, by the size of the alphabet
 MAX_LIBRARY = 20_000
 MAX_ALIGNED_LENGTH = 100_000

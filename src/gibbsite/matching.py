@@ -53,6 +53,15 @@ class Match:
     def name(self) -> str:
         return self.known.name or self.known.id
 
+    @property
+    def label(self) -> str:
+        return marked(self.name, self.confident)
+
+
+def marked(name: str, confident: bool) -> str:
+    """A known motif's name, with a question mark if the match could be chance."""
+    return name if confident else f"{name}?"
+
 
 def match(
     motifs: MotifSource,
@@ -93,7 +102,8 @@ def closest(queries: Sequence[Motif], library: list[Motif], top: int) -> list[li
     for query in queries:
         matrix, strands = query.probabilities - 0.25, query.alphabet.strands(None)
         fit, cumulants, matches = overlaps(matrix, known, strands), _cumulants(matrix), []
-        for index in np.argsort(-fit.likeness, kind="stable")[:top]:
+        near = np.flatnonzero(fit.likeness >= np.sort(fit.likeness)[-top:][0])
+        for index in near[np.argsort(-fit.likeness[near], kind="stable")[:top]]:
             motif, shift, flipped = library[index], int(fit.shift[index]), bool(fit.flipped[index])
             other = (motif.reverse_complement() if flipped else motif).probabilities - 0.25
             low, high = max(shift, 0), min(query.width, shift + motif.width)
@@ -112,7 +122,9 @@ def closest(queries: Sequence[Motif], library: list[Motif], top: int) -> list[li
 
 def _cumulants(matrix: np.ndarray) -> np.ndarray:
     """[column, tilt]: log E exp(-tilt * squared distance to a random library column)."""
-    distances = ((matrix[:, None] - _null_columns()) ** 2).sum(axis=2, dtype=np.float32)
+    null = _null_columns()
+    distances = (matrix**2).sum(axis=1)[:, None] - 2 * matrix @ null.T + (null**2).sum(axis=1)
+    distances = np.maximum(distances, 0).astype(np.float32)
     tilted = np.exp(-distances[:, None] * _TILTS[:, None].astype(np.float32))
     return np.log((tilted.sum(axis=2) + 1) / (distances.shape[1] + 1))
 

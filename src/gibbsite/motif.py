@@ -8,6 +8,7 @@ import numpy as np
 from gibbsite.alphabet import Alphabet
 from gibbsite.logo import logo
 
+SIGNIFICANCE = 0.05
 _IUPAC = "-ACMGRSVTWYHKDBN"  # indexed by a bit for each of A, C, G and T
 
 
@@ -21,6 +22,7 @@ class Motif:
         name: A second name, such as the factor's, or "".
         site_count: How many sites the matrix was made from, if that is known.
         background: The letter frequencies that it was found against, if they are known.
+        log10_p: Of its discovery, if that is known. From a MEME file, it is the field `E=`.
     """
 
     id: str
@@ -29,6 +31,11 @@ class Motif:
     name: str = ""
     site_count: float | None = None
     background: np.ndarray | None = None
+    log10_p: float | None = None
+
+    @property
+    def significant(self) -> bool:
+        return self.log10_p is not None and bool(self.log10_p <= np.log10(SIGNIFICANCE))
 
     @property
     def width(self) -> int:

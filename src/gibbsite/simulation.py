@@ -3,6 +3,7 @@
 import os
 from dataclasses import dataclass
 from statistics import mode
+from typing import Any
 
 import numpy as np
 
@@ -12,13 +13,14 @@ from gibbsite.errors import OptionError, check_choice, check_range, check_seed
 from gibbsite.limits import MAX_INPUT_LETTERS, MAX_WIDTH, MIN_WIDTH
 from gibbsite.model.markov import Markov, markov_from
 from gibbsite.motif import Motif
+from gibbsite.provenance import plain
 from gibbsite.read.background import read_word_frequencies
 from gibbsite.sequences import Sequences, site_table
 from gibbsite.table import Table
 from gibbsite.write.fasta import fasta
 from gibbsite.write.folder import run_files, write_folder
 from gibbsite.write.motifs import meme
-from gibbsite.write.rows import tsv
+from gibbsite.write.tables import tsv
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +28,7 @@ class Simulation:
     sequences: Sequences
     motif: Motif
     sites: Table
+    parameters: dict[str, Any]
 
     def write(self, folder: str | os.PathLike) -> None:
         """Write `sequences.fa`, `truth.tsv`, `truth.meme` and `run.json`."""
@@ -34,7 +37,8 @@ class Simulation:
             "truth.tsv": tsv(self.sites),
             "truth.meme": meme([self.motif]),
         }
-        write_folder(folder, run_files("simulate", files, {"consensus": self.motif.consensus}))
+        run = {"parameters": self.parameters, "consensus": self.motif.consensus}
+        write_folder(folder, run_files("simulate", files, run))
 
     def in_phase(self, found: Table) -> list[bool]:
         """For each found site, whether it lies on a planted one at their most common shift."""
@@ -81,6 +85,7 @@ def simulate(
         background: "uniform" or a MEME background file.
         gc: The background's G+C share, instead.
     """
+    parameters = {name: plain(value) for name, value in locals().items()}
     check_choice("alphabet", alphabet, tuple(ALPHABETS))
     width = width if matrix is None else len(matrix)
     check_range("width", width, MIN_WIDTH, MAX_WIDTH)
@@ -101,9 +106,8 @@ def simulate(
     if mutations is not None:
         strength = 1 - mutations / width
     if matrix is None:
-        matrix = np.where(
-            np.eye(size)[rng.integers(size, size=width)], strength, (1 - strength) / (size - 1)
-        )
+        consensus = np.eye(size)[rng.integers(size, size=width)]
+        matrix = np.where(consensus, strength, (1 - strength) / (size - 1))
     sites = (chances[..., None] > matrix.cumsum(axis=1)[:, :-1]).sum(axis=2)
     if mutations is not None:
         changes = (chances.argsort(axis=1) < mutations) * rng.integers(1, size, chances.shape)
@@ -116,7 +120,7 @@ def simulate(
     names = [f"seq{number}" for number in range(1, sequences + 1)]
     data = Sequences(names, codes.ravel(), np.arange(sequences + 1) * length, kind)
     motif = Motif(id="planted", probabilities=matrix, alphabet=kind, site_count=len(records))
-    return Simulation(data, motif, site_table(motif.id, data, starts, width, reverse))
+    return Simulation(data, motif, site_table(motif.id, data, starts, width, reverse), parameters)
 
 
 def walk(markov: Markov, sequences: int, length: int, rng: np.random.Generator) -> np.ndarray:
@@ -132,9 +136,8 @@ def _background(alphabet: Alphabet, background: str | os.PathLike, gc: float | N
         raise OptionError("gc applies only to DNA and RNA, without a background file")
     if background != "uniform":
         return markov_from(read_word_frequencies(background, alphabet), 1)
-    return markov_from(
-        [np.ones(alphabet.size) if gc is None else np.array([1 - gc, gc, gc, 1 - gc])], 1
-    )
+    shares = np.ones(alphabet.size) if gc is None else np.array([1 - gc, gc, gc, 1 - gc])
+    return markov_from([shares], 1)
 
 
 @kernel

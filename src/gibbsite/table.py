@@ -23,6 +23,16 @@ class Labels:
     def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
         return np.array(self.names, object)[self.index]
 
+    def compacted(self) -> "Labels":
+        """The same rows, without the names that none of them uses."""
+        low = int(self.index.min(initial=np.iinfo(self.index.dtype).max))
+        index = self.index - np.int64(low)
+        present = np.bincount(index) > 0
+        if present.all():
+            return Labels(self.names[low : low + len(present)], index)
+        names = [self.names[low + place] for place in np.flatnonzero(present).tolist()]
+        return Labels(names, (np.cumsum(present) - 1)[index])
+
 
 def labels(names: Sequence[str]) -> Labels:
     return Labels(names, np.arange(len(names)))
@@ -66,9 +76,7 @@ class Table:
 
     def compacted(self) -> "Table":
         """The same rows, without the sequence names that none of them uses."""
-        names = self.stored["sequence"]
-        used, index = np.unique(names.index, return_inverse=True)
-        return Table(self.stored | {"sequence": Labels([names.names[i] for i in used], index)})
+        return Table(self.stored | {"sequence": self.stored["sequence"].compacted()})
 
     def to_pandas(self) -> Any:
         import pandas

@@ -9,7 +9,6 @@ import itertools
 import json
 import logging
 import os
-import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -24,23 +23,18 @@ from gibbsite.compiled.threads import thread_count, using_threads
 from gibbsite.discovery.find import run_job
 from gibbsite.discovery.job import Job, JobReader
 from gibbsite.errors import InputError, OptionError
+from gibbsite.matching import marked
+from gibbsite.read.sequences import is_path
+from gibbsite.read.text import uncompressed_name
 from gibbsite.report.found import found_files
 from gibbsite.table import Table, labels
-from gibbsite.write.folder import RUN, check_folder, read_run, write_folder, write_stream
-from gibbsite.write.rows import tsv
+from gibbsite.write.folder import RUN, check_folder, read_run, write_folder
+from gibbsite.write.stream import write_stream
+from gibbsite.write.tables import tsv
 
 log = logging.getLogger(__name__)
 _SUMMARY = "summary.tsv"
-_COLUMNS = (
-    "input",
-    "status",
-    "consensus",
-    "sites",
-    "log10_p",
-    "significant",
-    "closest_known",
-    "error",
-)
+_COLUMNS = "input status consensus sites log10_p significant closest_known error"
 
 
 def batch(
@@ -64,7 +58,7 @@ def batch(
         **options: Those of `find`.
     """
     folders = _folders(inputs, Path(output))
-    check_folder(output)
+    check_folder(output, "batch")
     errors: dict[str, str] = {}
     with using_threads(threads):
         cpus, job_for = thread_count(), JobReader(**options).for_each()
@@ -107,7 +101,9 @@ def batch(
     skipped = len(folders) - done - len(errors)
     log.info(f"{done:,} inputs done, {skipped:,} already finished, {len(errors):,} failed.")
     rows = [_summary_row(folder, errors.get(path)) for path, folder in folders.items()]
-    summary = Table({name: labels([str(row.get(name, "")) for row in rows]) for name in _COLUMNS})
+    summary = Table(
+        {name: labels([str(row.get(name, "")) for row in rows]) for name in _COLUMNS.split()}
+    )
     write_stream(Path(output, _SUMMARY), [tsv(summary)])
     return summary
 
@@ -118,10 +114,8 @@ def _files_of(job: Job, threads: int) -> dict[str, str]:
 
 
 def _folders(inputs: Iterable[str | os.PathLike], output: Path) -> dict[str, Path]:
-    paths = [inputs] if isinstance(inputs, str | os.PathLike) else inputs
-    stems = {
-        os.fspath(p): Path(re.sub(r"\.(b?gz|bz2|xz|zst)$", "", Path(p).name)).stem for p in paths
-    }
+    paths: Any = [inputs] if is_path(inputs) else inputs
+    stems = {os.fspath(path): uncompressed_name(path).stem for path in paths}
     uses = Counter(stem.casefold() for stem in [*stems.values(), _SUMMARY, RUN, "", ".", ".."])
     if clashing := [path for path, stem in stems.items() if uses[stem.casefold()] > 1]:
         raise OptionError(
@@ -134,9 +128,8 @@ def _folders(inputs: Iterable[str | os.PathLike], output: Path) -> dict[str, Pat
 
 def _fingerprint(job: Job) -> str:
     """Changes with anything that could change the result, files named by options included."""
-    digest = hashlib.sha256(
-        json.dumps([__version__, job.run["parameters"] | {"genes": 0, "regions": 0}]).encode()
-    )
+    parameters = job.run["parameters"] | {"genes": 0, "regions": 0}
+    digest = hashlib.sha256(json.dumps([__version__, parameters]).encode())
     digest.update(repr([source["sha256"] for source in job.run["inputs"].values()]).encode())
     digest.update(repr(job.regions and [region[:-1] for region in job.regions.rows]).encode())
     digest.update(repr([(motif.id, motif.name) for motif in job.library or []]).encode())
@@ -147,16 +140,15 @@ def _fingerprint(job: Job) -> str:
 
 def _is_finished(folder: Path, fingerprint: str) -> bool:
     run = read_run(folder)
-    return run.get("fingerprint") == fingerprint and all(
-        (folder / name).is_file() for name in run["files"]
-    )
+    whole = all((folder / name).is_file() for name in run.get("files", []))
+    return whole and run.get("fingerprint") == fingerprint
 
 
 def _summary_row(folder: Path, error: str | None) -> dict[str, Any]:
     if error is not None:
         return {"input": folder.name, "status": "failed", "error": error}
     best = read_run(folder)["motifs"][0]
-    known = "".join(match["name"] + "?" * (not match["confident"]) for match in best["matches"][:1])
+    known = "".join(marked(match["name"], match["confident"]) for match in best["matches"][:1])
     verdict = "yes" if best["significant"] else "no"
     return best | {
         "input": folder.name,

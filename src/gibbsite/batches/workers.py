@@ -1,6 +1,7 @@
 """Pools of workers for `batch`: processes here, or a Dask cluster."""
 
 import contextlib
+import itertools
 import os
 import signal
 import threading
@@ -12,7 +13,7 @@ from typing import Any, NamedTuple
 from gibbsite import __version__
 from gibbsite.errors import InputError, OptionError
 
-_ATTEMPTS = 3
+_RETRIES = 2
 
 
 class Pool(NamedTuple):
@@ -37,10 +38,9 @@ def local(cpus: int, jobs: int) -> Iterator[Pool]:
                 future.set_exception(error)
             return future
         # A pool that a killed worker has broken is replaced here.
-        pools[:] = [
-            loky.get_reusable_executor(workers, initializer=_follow, initargs=(os.getpid(),))
-        ]
-        return pools[0].submit(task, job, cpus // workers)
+        pool = loky.get_reusable_executor(workers, initializer=_follow, initargs=(os.getpid(),))
+        pools[:] = [pool]
+        return pool.submit(task, job, cpus // workers)
 
     try:
         yield Pool(submit, lambda: workers)
@@ -75,18 +75,25 @@ def outcomes(
 ) -> Iterator[tuple[str, Any]]:
     """Each job's name with its result or exception, as they finish. Few jobs are held at a time."""
     waiting = iter(jobs)
-    running: dict[futures.Future, tuple[str, Any, int]] = {}
+    running: dict[futures.Future, tuple[str, Any]] = {}
     while True:
-        for _, (name, job) in zip(range(2 * pool.size() - len(running)), waiting, strict=False):
-            running[pool.submit(task, job)] = name, job, 1
+        for name, job in itertools.islice(waiting, max(2 * pool.size() - len(running), 0)):
+            running[pool.submit(task, job)] = name, job
         if not running:
             return
-        for future in futures.wait(running, return_when=futures.FIRST_COMPLETED).done:
-            name, job, attempt = running.pop(future)
-            if isinstance(future.exception(), futures.BrokenExecutor) and attempt < _ATTEMPTS:
-                running[pool.submit(task, job)] = name, job, attempt + 1
-            else:
-                yield name, future.exception() or future.result()
+        done = futures.wait(running, return_when=futures.FIRST_COMPLETED).done
+        if any(map(_broke, done)):
+            done = futures.wait(running).done
+        for future in done:
+            name, job = running.pop(future)
+            # A dead worker takes every job in flight with it. Alone, only the culprit dies again.
+            for _ in range(_RETRIES):
+                future = pool.submit(task, job) if _broke(future) else future
+            yield name, future.exception() or future.result()
+
+
+def _broke(future: futures.Future) -> bool:
+    return isinstance(future.exception(), futures.BrokenExecutor)
 
 
 def _on_worker(version: str, task: Callable[..., Any], job: Any) -> Any:

@@ -1,5 +1,6 @@
 """`gibbsite align`."""
 
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
@@ -10,8 +11,11 @@ from gibbsite.write.folder import check_folder
 
 
 def align(
-    pair: Annotated[str, Argument(metavar="PAIR", help="FASTA with two sequences.")],
+    pair: Annotated[str, Argument(metavar="PAIR", help="FASTA with two sequences, or the first.")],
     output: common.Folder,
+    second: Annotated[
+        str | None, Argument(metavar="[SECOND]", help="FASTA with the second.")
+    ] = None,
     alphabet: common.Alphabet = None,
     chains: Annotated[int, Option(help="Independent chains.")] = 4,
     sweeps: Annotated[
@@ -22,10 +26,11 @@ def align(
     quiet: common.Quiet = False,
 ) -> None:
     """Sample the alignment of two sequences."""
-    options = common.passed_on(locals(), "pair", "output")
-    check_folder(output)
+    options = common.passed_on(locals(), "pair", "second", "output")
+    check_folder(output, "align")
     with common.progress_bar("Aligning", quiet) as progress:
-        result = gibbsite.align(pair, progress=progress, **options)
+        files = [Path(pair), Path(second)] if second else [pair]
+        result = gibbsite.align(*files, progress=progress, **options)
         result.write(output)
     if quiet:
         return

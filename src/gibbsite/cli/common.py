@@ -9,7 +9,9 @@ from typing import Annotated, Any, TypeVar
 
 import typer
 
-from gibbsite.write.folder import check_inputs_survive, write_stream
+from gibbsite.read.text import file_and_ids
+from gibbsite.write.folder import check_inputs_survive
+from gibbsite.write.stream import write_stream
 
 Seed = Annotated[int, typer.Option(help="Seed of the random numbers.")]
 Threads = Annotated[
@@ -97,6 +99,7 @@ def passed_on(arguments: dict[str, Any], *kept: str) -> dict[str, Any]:
     arguments = arguments | arguments.get("options", {})
     show_notices(arguments["quiet"])
     inputs = [value for name, value in arguments.items() if name != "output"]
+    inputs += [parts[0] for value in inputs if (parts := file_and_ids(str(value)))]
     check_inputs_survive([arguments.get("output") or ""], inputs)
     ours = ("options", "quiet", *kept)
     return {name: value for name, value in arguments.items() if name not in ours}
@@ -131,7 +134,7 @@ def progress_bar(label: str, quiet: bool) -> Iterator[Callable[[float], None]]:
 
 
 def write_table(output: str | None, table: Any) -> None:
-    from gibbsite.write.rows import tsv_chunks  # it imports Numba
+    from gibbsite.write.tables import tsv_chunks  # it imports Numba
 
     write_stream(output, tsv_chunks(table))
 

@@ -67,7 +67,7 @@ def find(
 ) -> None:
     """Discover motifs."""
     options = common.passed_on(locals(), "output")
-    check_folder(output)
+    check_folder(output, "find")
     with common.progress_bar("Finding motifs", quiet) as progress:
         result = gibbsite.find(progress=progress, **options)
         result.write(output)
@@ -110,11 +110,13 @@ def _summarise(result: "FindResult", output: str) -> None:
             [motif.id, motif.consensus, len(motif.sites), f"{motif.score:.1f}", verdict, agree]
         )
     if result.motifs[0].matches:
-        for row, name in zip(
-            rows, ["closest known", *(m.known_as for m in result.motifs)], strict=True
-        ):
-            row.append(name)
+        names = [
+            ", ".join(dict.fromkeys(m.label for m in motif.matches)) for motif in result.motifs
+        ]
+        rows = [[*row, name] for row, name in zip(rows, ["closest known", *names], strict=True)]
     common.print_table(rows)
+    if len({match.taxon for motif in result.motifs for match in motif.matches}) > 1:
+        log.info("These names are from all taxa. Name yours, as in --library jaspar:vertebrates.")
     significant = [motif for motif in result.motifs if motif.significant]
     for motif in significant or result.motifs[:1]:
         if motif.caution:

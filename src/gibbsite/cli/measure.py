@@ -11,7 +11,6 @@ from gibbsite.cli import common
 Count = Annotated[int, Option("--sequences", help="How many sequences to make.")]
 Length = Annotated[int, Option(help="Letters in each.")]
 Width = Annotated[int, Option(help="Width of the motif.")]
-Letters = Annotated[str, Option(metavar="dna|rna|protein")]
 Strength = Annotated[float, Option(help="Chance of the consensus letter in each column.")]
 Share = Annotated[float, Option(help="Share of the sequences that get a site.")]
 
@@ -21,7 +20,7 @@ def simulate(
     sequences: Count = 100,
     length: Length = 200,
     width: Width = 12,
-    alphabet: Letters = "dna",
+    alphabet: Annotated[str, Option(metavar="dna|rna|protein")] = "dna",
     strength: Strength = 0.85,
     mutations: Annotated[
         int | None, Option(help="Change exactly this many letters of each site instead.")
@@ -48,7 +47,7 @@ def bench(
     count: Count = 1000,
     length: Length = 200,
     width: Width = 12,
-    alphabet: Letters = "dna",
+    alphabet: common.Alphabet = None,
     strength: Strength = 0.85,
     share: Share = 0.5,
     repeats: Annotated[int, Option(help="Report the least time of this many.")] = 3,

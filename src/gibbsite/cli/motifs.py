@@ -25,7 +25,13 @@ def match(
 def convert(
     motifs: common.Motifs,
     output: common.Output = None,
-    format: Annotated[str, Option(metavar="meme|jaspar|transfac|homer")] = "meme",
+    format: Annotated[
+        str | None,
+        Option(
+            metavar="meme|jaspar|transfac|homer", help="[default: by the output's name, else meme]"
+        ),
+    ] = None,
+    quiet: common.Quiet = False,
 ) -> None:
     """Write motifs in another format."""
-    gibbsite.write_motifs(motifs, output, format)
+    gibbsite.write_motifs(path=output, **common.passed_on(locals(), "output"))

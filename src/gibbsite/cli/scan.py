@@ -7,7 +7,7 @@ from typer import Argument, Option
 import gibbsite
 from gibbsite.cli import common
 from gibbsite.write.fasta import fasta
-from gibbsite.write.folder import write_stream
+from gibbsite.write.stream import write_stream
 
 
 @common.with_options_of(common.genome_input)
@@ -23,7 +23,9 @@ def scan(
     best: Annotated[
         bool, Option("--best", help="Only each motif's best hit in a sequence.")
     ] = False,
-    format: Annotated[str, Option(metavar="tsv|bed|gff3")] = "tsv",
+    format: Annotated[
+        str | None, Option(metavar="tsv|bed|gff3", help="[default: by the output's name, else tsv]")
+    ] = None,
     strand: common.Strand = None,
     mask_lowercase: common.MaskLowercase = False,
     threads: common.Threads = None,

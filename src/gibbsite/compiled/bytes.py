@@ -26,10 +26,8 @@ def byte_loader(count: int) -> Any:
 @intrinsic
 def add_saturating(_: Any, a: Any, b: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        kind, name = (
-            ir.FunctionType(args[0].type, [args[0].type] * 2),
-            f"llvm.uadd.sat.v{a.count}i8",
-        )
+        kind = ir.FunctionType(args[0].type, [args[0].type] * 2)
+        name = f"llvm.uadd.sat.v{a.count}i8"
         return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), args)
 
     return a(a, b), emit
@@ -48,6 +46,7 @@ def below_255(_: Any, vector: Any) -> Any:
 
 @intrinsic
 def lowest_bit(_: Any, bits: Any) -> Any:
-    return types.int64(types.int64), lambda _, builder, __, args: builder.cttz(
-        args[0], cgutils.true_bit
-    )
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.cttz(args[0], cgutils.true_bit)
+
+    return types.int64(types.int64), emit

@@ -59,8 +59,9 @@ class KernelCache(caching.NullCache):
             context.codegen().magic_tuple(),
             (numba.__version__, sys.version, numba.config.BOUNDSCHECK),
         )
+        folder = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir()
         digest = hashlib.sha256(repr(key).encode()).hexdigest()[:24]
-        return cache_folder() / f"{self._name}-{digest}.kernel"
+        return Path(folder, "gibbsite", f"{self._name}-{digest}.kernel")
 
 
 def _machine_code(result: Any) -> tuple:
@@ -69,10 +70,6 @@ def _machine_code(result: Any) -> tuple:
     entries = result.fndesc.llvm_cpython_wrapper_name, result.fndesc.llvm_func_name
     names = llvmlite.binding.parse_assembly("".join(f'@"{e}" = global i8 0\n' for e in entries))
     return (name, kind, (code, names.as_bitcode())), *rest
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir(), "gibbsite")
 
 
 @cache

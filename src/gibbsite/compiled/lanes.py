@@ -168,12 +168,18 @@ def look_up(_: Any, array: Any, index: Any, picks: Any) -> Any:
 
 
 @intrinsic
-def any_lane(_: Any, mask: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        bits = builder.bitcast(args[0], ir.IntType(LANES))
-        return builder.icmp_unsigned("!=", bits, bits.type(0))
+def lane_bits(_: Any, mask: Any) -> Any:
+    """A bit for each lane."""
 
-    return types.boolean(mask), emit
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.zext(builder.bitcast(args[0], ir.IntType(LANES)), ir.IntType(64))
+
+    return types.int64(mask), emit
+
+
+@inline
+def any_lane(mask: Any) -> bool:
+    return lane_bits(mask) != 0
 
 
 def _folder(combine: Any) -> Any:

@@ -1,5 +1,6 @@
 """`find`: for each motif in turn, search, sample, judge, call its sites and erase them."""
 
+import logging
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -9,8 +10,9 @@ import numpy as np
 
 from gibbsite.compiled.threads import thread_count, using_threads
 from gibbsite.discovery.arena import Arena
+from gibbsite.discovery.draws import run_chains
 from gibbsite.discovery.job import Job, JobReader
-from gibbsite.discovery.posterior import Posterior, sample_posterior
+from gibbsite.discovery.posterior import Posterior, summarise
 from gibbsite.discovery.problem import Problem, pose
 from gibbsite.discovery.result import FindResult, FoundMotif
 from gibbsite.discovery.search import TWIN, Search
@@ -24,7 +26,9 @@ from gibbsite.provenance import Stopwatch
 from gibbsite.read.jaspar import jaspar
 from gibbsite.read.library import MotifSource
 from gibbsite.read.sequences import SequenceSource
-from gibbsite.sequences import Sequences, positions_in, site_table
+from gibbsite.sequences import Sequences, site_table
+
+log = logging.getLogger(__name__)
 
 Progress = Callable[[float], None]
 _MATCHES = 3
@@ -71,6 +75,10 @@ def run_job(job: Job, progress: Progress | None = None) -> FindResult:
     findings = list(_discover(problem, clock, progress or (lambda _: None)))
     if not findings:
         raise InputError("no window may hold a site: the start prior rules them all out")
+    if len(findings) < job.options.motifs:
+        log.info(
+            f"Found only {len(findings)} of {job.options.motifs} motifs: no other is distinct."
+        )
     findings.sort(key=lambda finding: -finding.posterior.convergence.scores.max())
     motifs = [_report(f"motif_{rank}", f, job.sequences) for rank, f in enumerate(findings, 1)]
     with clock("matching"):
@@ -105,9 +113,10 @@ def _discover(problem: Problem, clock: Stopwatch, progress: Progress) -> Iterato
             if start is None:
                 return
         with clock("sample"):
-            posterior = sample_posterior(problem, arena, start, advance)
-        if posterior is None:
-            return
+            draws = run_chains(problem, arena, start, advance)
+            if draws is None:
+                return
+            posterior = summarise(draws, rng)
         with clock("sites"):
             calls = call_sites(problem.everything, SITE_MODELS[options.model], posterior, rng)
         matrix = posterior.mean - posterior.background
@@ -118,21 +127,13 @@ def _discover(problem: Problem, clock: Stopwatch, progress: Progress) -> Iterato
             found.append(matrix)
             if len(found) == options.motifs:
                 return
-        problem = problem.erasing(
-            positions_in(calls.likely, np.full_like(calls.likely, len(matrix)))
-        )
+        problem = problem.erasing(calls.likely, len(matrix))
 
 
 def _report(name: str, finding: _Finding, sequences: Sequences) -> FoundMotif:
     posterior, log_p, calls = finding
-    sites = site_table(
-        name,
-        sequences,
-        calls.starts,
-        len(posterior.mean),
-        calls.reverse,
-        probability=calls.probabilities,
-    )
+    places = calls.starts, len(posterior.mean), calls.reverse
+    sites = site_table(name, sequences, *places, probability=calls.probabilities)
     motif = FoundMotif(
         id=name,
         probabilities=posterior.mean,

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from gibbsite.discovery.assumptions import Given, read_given
 from gibbsite.discovery.options import FindOptions
 from gibbsite.errors import InputError, OptionError
-from gibbsite.genome.promoters import peaks
+from gibbsite.genome.peaks import peaks
 from gibbsite.genome.regions import Regions
 from gibbsite.genome.source import GenomeOptions
 from gibbsite.motif import Motif
 from gibbsite.provenance import Stopwatch, describe_input, parameters, plain
 from gibbsite.read.genome import Genome
+from gibbsite.read.jaspar import jaspar, taxon_with
 from gibbsite.read.library import motifs_from
 from gibbsite.read.sequences import read_sequences
 from gibbsite.sequences import Sequences
@@ -35,14 +37,11 @@ class JobReader:
     def __init__(self, control: Any = None, library: Any = "auto", **options: Any) -> None:
         self._place = GenomeOptions.take_from(options)
         self._options, self._control = FindOptions(**options), control
-        self._library = (
-            None if library == "auto" else [] if library in (None, "none") else motifs_from(library)
-        )
-        self._recorded = (
-            parameters(self._options)
-            | parameters(self._place)
-            | {"library": plain(library or "none")}
-        )
+        self._library: list[Motif] | None = None
+        if library != "auto":
+            self._library = [] if library in (None, "none") else motifs_from(library)
+        self._recorded = parameters(self._options) | parameters(self._place)
+        self._recorded["library"] = plain(library or "none")
         self._automatic = control is None and self._options.background in ("auto", "markov")
         self._controls: dict[str, tuple[Sequences, dict[str, Any]]] = {}
 
@@ -63,9 +62,15 @@ class JobReader:
             return lambda path: self._job(
                 lambda: (peaks(genome, path, place.flank), None), {"regions": path}
             )
-        every = place.promoters()
+        every = place.promoters
         every.all()  # a bad genome is one error, not one for each list
         return lambda path: self._job(lambda: every.split(path), {"genes": path})
+
+    @cached_property
+    def _own_taxon(self) -> list[Motif] | None:
+        """Related factors of other taxa bind the same sites, and would lend them their names."""
+        taxon = self._place.annotation is not None and taxon_with(self._place.promoters.symbols)
+        return jaspar(taxon) if taxon else None
 
     def _job(self, resolve: Callable[[], tuple[Any, Any]], named: dict[str, str]) -> Job:
         options, clock = self._options, Stopwatch()
@@ -83,7 +88,9 @@ class JobReader:
                     self._controls[kind] = control, describe_input(self._control, control)
                 control, inputs["control"] = self._controls[kind]
             given = read_given(options, data)
-        library = [] if self._library is None and kind != "dna" else self._library
+        library = self._library
+        if library is None:
+            library = self._own_taxon if kind == "dna" else []
         if library and not (library[0].alphabet.is_nucleic and data.alphabet.is_nucleic):
             raise InputError("only DNA and RNA motifs can be matched to a library")
         run = {

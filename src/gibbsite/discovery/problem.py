@@ -62,8 +62,11 @@ class Problem:
             model = model._replace(rate_hits=1.0, rate_misses=spacing)
         return model
 
-    def erasing(self, positions: np.ndarray) -> Self:
-        return replace(self, everything=self.everything.masking(positions))
+    def erasing(self, starts: np.ndarray, width: int) -> Self:
+        covered = np.zeros(len(self.everything.codes), np.bool_)
+        for column in range(width):
+            covered[column:][starts] = True
+        return replace(self, everything=self.everything.masking(covered))
 
 
 def pose(

@@ -16,9 +16,6 @@ from gibbsite.motif import Motif
 from gibbsite.sequences import Sequences
 from gibbsite.table import Table, strand_column
 
-SIGNIFICANCE = 0.05
-_COMPLEMENTS = {"dna": bytes.maketrans(b"ACGT", b"TGCA"), "rna": bytes.maketrans(b"ACGU", b"UGCA")}
-
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class FoundMotif(Motif):
@@ -47,14 +44,11 @@ class FoundMotif(Motif):
 
     def reverse_complement(self) -> Self:
         """Its sites turn round with it. Its matches are dropped."""
-        strands = self.sites.stored["strand"].index == 0
-        texts = [
-            text.translate(_COMPLEMENTS[self.alphabet.name])[::-1]
-            for text in self.sites.stored["site"].tolist()
-        ]
+        letters = self.sites.stored["site"].view(np.uint8).reshape(-1, self.width)
+        codes = 3 - self.alphabet.encode(letters[:, ::-1].tobytes())
         turned: dict[str, Any] = {
-            "strand": strand_column(strands),
-            "site": np.array(texts, f"S{self.width}"),
+            "strand": strand_column(self.sites.stored["strand"].index == 0),
+            "site": self.alphabet.spell(codes).view(f"S{self.width}"),
         }
         return replace(
             super().reverse_complement(),
@@ -72,11 +66,7 @@ class FoundMotif(Motif):
     @property
     def known_as(self) -> str:
         """The closest known motif's name, with a question mark if it could be chance."""
-        return "".join(m.name + "?" * (not m.confident) for m in self.matches[:1])
-
-    @property
-    def significant(self) -> bool:
-        return bool(self.log10_p <= np.log10(SIGNIFICANCE))
+        return self.matches[0].label if self.matches else ""
 
     @property
     def agreement(self) -> dict[str, tuple[int, int]]:
@@ -100,7 +90,7 @@ class FoundMotif(Motif):
         if chains.r_hat and chains.r_hat > MIXED:
             return (
                 f"the chains have not mixed (R-hat {chains.r_hat:.2f}), so site probabilities are "
-                f"rough. Use more sweeps than {chains.sweeps}."
+                f"rough. For finer ones, try --sweeps {10 * chains.sweeps}."
             )
         return ""
 

@@ -80,9 +80,8 @@ class Search:
             groups = int(_SEED_LOOKUPS * options.chains / FindOptions.chains / cost)
             count = -len(seeds[width]) % LANES + LANES * max(groups, not seeds[width])
             weight = (2 if nucleic else 1) if seeded else 0  # with no counts, starts are random
-            seeds[width].extend(
-                weight * window_seeds(windows, corpus.letters, count, self.arena.rng)
-            )
+            sites = window_seeds(windows, corpus.letters, count, self.arena.rng)
+            seeds[width].extend(weight * sites)
         return [(np.array(group), NO_MIRROR) for group in seeds.values()]
 
     def _round(
@@ -130,9 +129,8 @@ class Search:
     ) -> list[Candidate]:
         span = chains.windows.width + 2 * MARGIN
         shifts, shape = np.full(len(chosen), -MARGIN), (span, arena.corpus.letters)
-        around = surroundings(
-            chains.windows, chains.starts[chosen], shifts, shape, arena.log_surprise
-        )
+        starts = chains.starts[chosen]
+        around = surroundings(chains.windows, starts, shifts, shape, arena.log_surprise)
         shapes = best_shapes(around, arena.model, self.rules)
         field = []
         for counts, first, width, tied, chain in zip(around.counts, *shapes, chosen, strict=True):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gibbsite.compiled.jit import parallel
-from gibbsite.model.corpus import Corpus
+from gibbsite.model.corpus import Corpus, CorpusArrays
 from gibbsite.model.markov import reverse_complemented
 from gibbsite.model.windows import Windows
 
@@ -36,12 +36,18 @@ class Word(NamedTuple):
         return np.rint(_WORD_SEED_SITES * counts).astype(np.int32)
 
 
+class _Halves(NamedTuple):
+    length: int
+    words: np.ndarray  # [position]: the word that starts there
+    weights: np.ndarray  # [position]: its surprise, or 0 if a letter is unknown
+
+
 def enriched_words(corpus: Corpus, count: int) -> list[Word]:
     """The most over-represented words of 6 and 8 letters, without near repeats."""
     shorter, longer = (_ranked(corpus, half, [0], 20 * count) for half in (3, 4))
-    return _varied(shorter, corpus.strands, count // 2) + _varied(
-        longer, corpus.strands, count // 2
-    )
+    return [
+        word for words in (shorter, longer) for word in _varied(words, corpus.strands, count // 2)
+    ]
 
 
 def enriched_dyads(corpus: Corpus, widest: int, count: int) -> list[Word]:
@@ -55,22 +61,18 @@ def window_seeds(
 ) -> np.ndarray:
     """Single windows of the data, the surprising ones more often."""
     cumulative = np.cumsum(np.sqrt(windows.weights), dtype=np.float64)
-    starts = np.searchsorted(
-        cumulative, (np.arange(count) + rng.random(count)) / count * cumulative[-1]
-    )
+    shares = (np.arange(count) + rng.random(count)) / count
+    starts = np.searchsorted(cumulative, shares * cumulative[-1])
     sites = windows.letters[starts[:, None] + np.arange(windows.width)]
     return np.eye(letters, dtype=np.int32)[sites]
 
 
 def _ranked(corpus: Corpus, half: int, gaps: list[int], count: int) -> list[Word]:
     """The best words by the Poisson log-likelihood ratio of their counts against the background."""
-    halves = np.zeros(len(corpus.codes), np.int32)
-    weights = np.zeros(len(corpus.codes), np.float32)
-    arguments = corpus.codes, corpus.offsets, corpus.surprise, half, halves, weights
-    _code_halves(len(corpus), *arguments, work=3 * len(halves))
-    tallies = np.zeros((len(gaps), 16**half, 2), np.float32)
-    arguments = corpus.offsets, halves, weights, half, np.array(gaps), tallies
-    _tally(len(gaps), *arguments, work=len(gaps) * len(halves))
+    size, tallies = len(corpus.codes), np.zeros((len(gaps), 16**half, 2), np.float32)
+    halves = _Halves(half, np.zeros(size, np.int32), np.zeros(size, np.float32))
+    _code_halves(len(corpus), corpus.arrays, halves, work=3 * size)
+    _tally(len(gaps), corpus.offsets, halves, np.array(gaps), tallies, work=len(gaps) * size)
 
     chance = corpus.frequencies
     for _ in range(2 * half - 1):
@@ -113,22 +115,14 @@ def _varied(words: list[Word], strands: int, count: int) -> list[Word]:
 
 
 @parallel
-def _code_halves(
-    record: int,
-    codes: np.ndarray,
-    offsets: np.ndarray,
-    surprise: np.ndarray,
-    half: int,
-    halves: np.ndarray,
-    weights: np.ndarray,
-) -> None:
-    """The word of `half` letters at each position, and its surprise: 0 if a letter is unknown."""
-    first, count = offsets[record], offsets[record + 1] - offsets[record] - half + 1
-    words, products = halves[first:], weights[first:]
+def _code_halves(record: int, corpus: CorpusArrays, out: _Halves) -> None:
+    first = corpus.offsets[record]
+    count = corpus.offsets[record + 1] - first - out.length + 1
+    words, products = out.words[first:], out.weights[first:]
     for p in range(count):
         products[p] = 1
-    for step in range(half):
-        letters, factors = codes[first + step :], surprise[first + step :]
+    for step in range(out.length):
+        letters, factors = corpus.codes[first + step :], corpus.surprise[first + step :]
         for p in range(count):
             words[p] = 4 * words[p] + (letters[p] & 3)
             products[p] *= factors[p] if letters[p] < 4 else np.float32(0)
@@ -136,19 +130,13 @@ def _code_halves(
 
 @parallel
 def _tally(
-    index: int,
-    offsets: np.ndarray,
-    halves: np.ndarray,
-    weights: np.ndarray,
-    half: int,
-    gaps: np.ndarray,
-    out: np.ndarray,
+    index: int, offsets: np.ndarray, halves: _Halves, gaps: np.ndarray, out: np.ndarray
 ) -> None:
-    tallies, apart = out[index], half + gaps[index]
+    tallies, apart = out[index], halves.length + gaps[index]
     for record in range(len(offsets) - 1):
         for p in range(offsets[record], offsets[record + 1] - apart):
             left, right = np.uint64(p), np.uint64(p + apart)
-            weight = weights[left] * weights[right]
-            word = np.uint64(halves[left] << 2 * half | halves[right])
+            weight = halves.weights[left] * halves.weights[right]
+            word = np.uint64(halves.words[left] << 2 * halves.length | halves.words[right])
             tallies[word, 0] += weight > 0
             tallies[word, 1] += weight

@@ -76,9 +76,8 @@ def _log_bayes_factors(
         markov = supported_markov(corpus.codes, corpus.offsets, corpus.letters)
         surprise = surprise_of(Background(markov), corpus.codes, corpus.offsets)
         # Surprise is measured from a model's own order-0 frequencies; the odds, from the corpus's.
-        surprise *= np.append(corpus.frequencies / markov.frequencies, 1).astype(np.float32)[
-            corpus.codes
-        ]
+        ratios = np.append(corpus.frequencies / markov.frequencies, 1).astype(np.float32)
+        surprise *= ratios[corpus.codes]
         yield estimate(totals_under(surprise))
 
     # Given its pairs, a record's likelihood ratio is its order-0 one over its shuffles' mean.

@@ -9,7 +9,7 @@ from gibbsite.compiled.lanes import LANES
 from gibbsite.discovery.posterior import Posterior
 from gibbsite.limits import MAX_WIDTH
 from gibbsite.model.corpus import Corpus
-from gibbsite.model.windows import ANR, Windows, mirror, record_length, windows_of
+from gibbsite.model.windows import ANR, Windows, opposite_start, record_length, windows_of
 from gibbsite.sample.chains import Chains
 from gibbsite.sample.probabilities import LONGEST_ANR_RECORD, Probabilities, site_probabilities
 from gibbsite.sequences import batches, cut
@@ -73,7 +73,7 @@ def _call(
 ) -> None:
     """Mark the record's calls at their forward starts, with both strands' probability there."""
     first, count = windows.bounds[record], record_length(windows, record) - windows.width + 1
-    last, chances = mirror(windows, record, first) - first, probabilities.sites[first:]
+    last, chances = opposite_start(windows, record, first) - first, probabilities.sites[first:]
     bar = max(min(_ERASED, probabilities.bars[record]), 1e-30)
     total, top, best, best_strand, free_from = 0.0, np.float32(0), 0, _FORWARD, 0
     for i in range(count):

@@ -1,22 +1,22 @@
 """Which of an annotation's genes a list names."""
 
+import csv
 import logging
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import zip_longest
-from typing import Any, TypeGuard
 
-from gibbsite.errors import InputError
-from gibbsite.genome.regions import some
+from gibbsite.errors import InputError, some
 from gibbsite.read.annotation import Gene
-from gibbsite.read.text import label, read_lines
+from gibbsite.read.text import label, read_text
 
 log = logging.getLogger(__name__)
 
 GeneList = str | os.PathLike | Iterable[str]
 _HEADER = re.compile(r"(.*[ _.])?(genes?|ids?|names?|symbols?|orfs?|locus|tag|x)|gene.*", re.I)
+_NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?|NA", re.I)
 
 
 class GeneIndex:
@@ -27,15 +27,16 @@ class GeneIndex:
         for row, gene in enumerate(genes):
             bare = re.sub(r"^gene[-:]|\.\d+$", "", gene.id)
             for tier, names in enumerate([[gene.id], [gene.symbol], {bare, *gene.other_names}]):
-                for name in names:
+                for name in filter(None, names):
                     self._tiers[tier][name].append(row)
                     self._tiers[tier + 3][name.casefold()].append(row)
 
     def rows_named(self, genes: GeneList) -> list[int]:
         """The rows of the listed genes, in the list's order."""
-        source, names = (
-            ("the gene list", list(map(str, genes))) if _in_memory(genes) else self._read(genes)
-        )
+        if isinstance(genes, str | os.PathLike):
+            source, names = label(genes), self._names_in(read_text(genes), label(genes))
+        else:
+            source, names = "the gene list", list(map(str, genes))
         found = {name: self._look_up(name) for name in names}
         unknown = [name for name, rows in found.items() if not rows]
         if len(unknown) == len(found):
@@ -43,34 +44,76 @@ class GeneIndex:
             cause = f"none of {some(unknown)} is in the annotation" if names else "names no genes"
             raise InputError(f"{source}: {cause}; its genes have names like {known}")
         if unknown:
-            log.warning(
-                f"{source}: {len(unknown):,} names are not in the annotation: {some(unknown, 50)}."
-            )
+            count = f"{len(unknown):,} of {len(found):,}"
+            log.warning(f"{source}: {count} names are not in the annotation: {some(unknown, 50)}.")
         if shared := [name for name, rows in found.items() if len(set(rows)) > 1]:
             log.info(f"Took every gene that bears the name {some(shared)}.")
         return list(dict.fromkeys(row for rows in found.values() for row in rows))
 
     def _look_up(self, name: str) -> list[int]:
-        for spelling in filter(
-            None, (name, re.sub(r"(?<=\d)\.\d+$", "", name) if name[:3] == "ENS" else "")
-        ):
+        unversioned = re.sub(r"\.\d+$", "", name) if name.startswith("ENS") else name
+        for spelling in (name, unversioned):
             for tier, rows in enumerate(self._tiers):
                 if found := rows.get(spelling.casefold() if tier >= 3 else spelling):
                     return found
         return []
 
-    def _read(self, path: Any) -> tuple[str, list[str]]:
-        """One line of names, or the column of a table that names the most genes."""
-        lines = [line for _, line in read_lines(path) if not line.startswith("#")]
-        separator = r"\s*[\t,;]\s*" if any(re.search("[\t,;]", line) for line in lines) else r"\s+"
-        table = [[word.strip("\"' ") for word in re.split(separator, line)] for line in lines]
-        columns = table if len(table) == 1 else list(map(list, zip_longest(*table, fillvalue="")))
-        names = max(columns, key=lambda c: sum(bool(self._look_up(name)) for name in c), default=[])
-        names = [name for name in names if name]
-        if names and _HEADER.fullmatch(names[0]) and not self._look_up(names[0]):
-            del names[0]
-        return label(path), names
+    def _names_in(self, text: str, source: str) -> list[str]:
+        """From a list, with any number of names to a line, or from a table's column of genes."""
+        header, rows = self._table(text)
+        columns = list(zip_longest(*rows, fillvalue=""))
+        named = [{row for name in column for row in self._look_up(name)} for column in columns]
+        if not any(named):
+            return [name for row in rows for name in row[:1] if name]
+        if len(rows) == 1 and not header and not any(map(_NUMBER.fullmatch, rows[0])):
+            return [name for name in rows[0] if name]
+        best = max(range(len(columns)), key=lambda place: len(named[place]))
+        # A column of symbols beside one of IDs names the same genes again.
+        rivals = [
+            place
+            for place, column in enumerate(columns)
+            if self._mostly_genes(column)
+            and 2 * len(named[place] & named[best]) < len(named[place])
+        ]
+        if rivals and header:
+            titles = [header[place - len(columns)] for place in sorted([best, *rivals])]
+            raise InputError(f"{source}: the columns {some(titles)} name different genes; keep one")
+        if rivals:
+            log.info(f"{source}: took the names in {len(rivals) + 1} columns.")
+        kept = sorted([best, *rivals])
+        return [row[place] for row in rows for place in kept if place < len(row) and row[place]]
 
+    def _mostly_genes(self, column: Sequence[str]) -> bool:
+        names = [name for name in column if name]
+        known = [name for name in names if self._look_up(name) and not _NUMBER.fullmatch(name)]
+        return 2 * len(known) > len(names)
 
-def _in_memory(genes: GeneList) -> TypeGuard[Iterable[str]]:
-    return not isinstance(genes, str | os.PathLike)
+    def _table(self, text: str) -> tuple[list[str], list[list[str]]]:
+        """The header, if there is one, and the rows. R leaves the first column without a title."""
+        lines = [line for line in text.split("\n") if line.strip() and line.strip()[0] != "#"]
+        # A name may itself hold a comma, as yeast's ARG5,6 does.
+        compound = "\n".join(line for line in lines if not self._look_up(line.strip()))
+        delimiter = next((sign for sign in "\t;," if sign in compound), " ")
+        rows = [self._cells(line, delimiter) for line in lines]
+        first = rows[0] if rows else []
+        titled = (
+            len(first) > 1 or len(rows[-1] if rows else []) > 1 or _HEADER.fullmatch("".join(first))
+        )
+        if (
+            len(rows) < 2
+            or not titled
+            or any(self._look_up(c) or _NUMBER.fullmatch(c) for c in first)
+        ):
+            return [], rows
+        width = max(map(len, rows[1:]))
+        return ([""] * width + first[:width])[-width:], rows[1:]
+
+    def _cells(self, line: str, delimiter: str) -> list[str]:
+        if self._look_up(line.strip()) and "\t" not in line:
+            return [line.strip()]
+        text = line.strip() if delimiter == " " else line
+        try:
+            cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
+        except csv.Error:  # an endless cell, which is no name
+            cells = [text]
+        return [cell.strip("\"' ") for cell in cells]

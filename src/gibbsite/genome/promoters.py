@@ -1,24 +1,23 @@
-"""Promoters from an annotation, and windows around peaks."""
+"""Promoters from an annotation."""
 
 import bisect
+import logging
 import os
 from collections import defaultdict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
-from gibbsite.errors import InputError, OptionError, check_range
+from gibbsite.errors import OptionError, check_range
+from gibbsite.genome.cutting import cut_out, report_losses
 from gibbsite.genome.gene_list import GeneIndex, GeneList
-from gibbsite.genome.regions import Region, Regions, cut_out
-from gibbsite.limits import MAX_INPUT_LETTERS
+from gibbsite.genome.regions import Region, Regions
+from gibbsite.limits import MAX_REACH
 from gibbsite.read.annotation import Gene, read_genes
-from gibbsite.read.bed import bed_rows
-from gibbsite.read.genome import Genome
-from gibbsite.read.sequences import UniqueNames
-from gibbsite.read.text import label, read_text
+from gibbsite.read.text import label
+
+log = logging.getLogger(__name__)
 
 UPSTREAM = 800
-FLANK = 50
-_LONGEST = 1_000_000
 
 Path = str | os.PathLike
 
@@ -57,26 +56,35 @@ class Promoters:
     clip: bool | None = None
 
     def __post_init__(self) -> None:
-        check_range("upstream", self.upstream or 0, 0, _LONGEST)
-        check_range("downstream", self.downstream, 0, _LONGEST)
+        check_range("upstream", self.upstream or 0, 0, MAX_REACH)
+        check_range("downstream", self.downstream, 0, MAX_REACH)
         if self.upstream == self.downstream == 0:
             raise OptionError("upstream and downstream cannot both be 0")
 
     def all(self) -> Regions:
         """Pseudogenes aside."""
-        pseudo = {gene.id for gene in self._genes if gene.pseudo}
-        return _some_of([region for region in self._cut.values() if region.name not in pseudo])
+        return report_losses(self._real, self._cut, "gene")
 
     def only(self, genes: GeneList) -> Regions:
-        rows = [self._planned[row] for row in self._index.rows_named(genes)]
-        return _some_of(_cut_out(self.genome, Regions(rows, "gene"), self.annotation).rows)
+        listed = [self._planned[row] for row in self._index.rows_named(genes)]
+        return report_losses(listed, cut_out(self.genome, listed, label(self.annotation)), "gene")
 
     def split(self, genes: GeneList) -> tuple[Regions, Regions | None]:
         """The listed genes' promoters, and the others' if there are any."""
-        listed = dict.fromkeys(self._genes[row].id for row in self._index.rows_named(genes))
-        others = [region for region in self.all().rows if region.name not in listed]
-        chosen = _some_of([self._cut[name] for name in listed if name in self._cut])
-        return chosen, Regions(others, "gene") if others else None
+        listed = [self._planned[row] for row in self._index.rows_named(genes)]
+        names = {plan.name for plan in listed}
+        others = [self._cut.get(plan.name) for plan in self._real if plan.name not in names]
+        if len(listed) > len(others):
+            log.warning(
+                f"The list has {len(listed):,} genes, which leaves only {len(others):,} as the "
+                "control. From a table of all genes, first keep the rows of interest."
+            )
+        rest = [region for region in others if region and region.letters]
+        return report_losses(listed, self._cut, "gene"), Regions(rest, "gene") if rest else None
+
+    @cached_property
+    def symbols(self) -> frozenset[str]:
+        return frozenset((gene.symbol or gene.id).casefold() for gene in self._genes)
 
     @cached_property
     def _genes(self) -> list[Gene]:
@@ -88,8 +96,13 @@ class Promoters:
 
     @cached_property
     def _cut(self) -> dict[str, Region]:
-        regions = _cut_out(self.genome, Regions(self._planned, "gene"), self.annotation)
-        return {region.name: region for region in regions.rows}
+        return cut_out(self.genome, self._planned, label(self.annotation))
+
+    @cached_property
+    def _real(self) -> list[Region]:
+        return [
+            plan for plan, gene in zip(self._planned, self._genes, strict=True) if not gene.pseudo
+        ]
 
     @cached_property
     def _planned(self) -> list[Region]:
@@ -114,36 +127,3 @@ class Promoters:
                 span = gene.end - self.downstream, end, True, gene.end - 1
             planned.append(Region(gene.id, gene.contig, *span, gene.symbol))
         return planned
-
-
-def peaks(genome: Path | Genome, regions: Path, flank: int | None = None) -> Regions:
-    """The forward strand of each region of a BED file.
-
-    One with a summit, or of a single base, becomes 50 bases on each side of that. With `flank`,
-    every region becomes that many on each side of its summit or middle.
-    """
-    check_range("flank", FLANK if flank is None else flank, 1, _LONGEST)
-    rows, reach = bed_rows(read_text(regions), label(regions)), flank or FLANK
-    if not rows:
-        raise InputError(f"{label(regions)}: holds no regions")
-    planned = []
-    for name, row in zip(UniqueNames().assign([row.name for row in rows]), rows, strict=True):
-        anchor = (row.start + row.end) // 2 if row.summit is None else row.summit
-        whole = flank is None and row.summit is None and row.end - row.start > 1
-        start, end = (row.start, row.end) if whole else (anchor - reach, anchor + reach + 1)
-        planned.append(Region(name, row.contig, start, end, False, anchor))
-    return replace(
-        _some_of(_cut_out(genome, Regions(planned, "region"), regions).rows), kind="region"
-    )
-
-
-def _cut_out(genome: Path | Genome, regions: Regions, source: Path) -> Regions:
-    if sum(region.end - region.start for region in regions.rows) > MAX_INPUT_LETTERS:
-        raise InputError(f"{label(source)}: over the limit of {MAX_INPUT_LETTERS:,} letters")
-    return cut_out(genome if isinstance(genome, Genome) else Genome(genome), regions, label(source))
-
-
-def _some_of(rows: list[Region]) -> Regions:
-    if not rows:
-        raise InputError("no bases are left after clipping at contig ends and neighbouring genes")
-    return Regions(rows, "gene")

@@ -1,11 +1,14 @@
 """The ways to name the input of `find`, `scan` and `enrich`: sequences, or parts of a genome."""
 
 from dataclasses import dataclass, fields
+from functools import cached_property
 from typing import Any
 
 from gibbsite.errors import OptionError
 from gibbsite.genome.gene_list import GeneList
-from gibbsite.genome.promoters import Path, Promoters, peaks
+from gibbsite.genome.peaks import peaks
+from gibbsite.genome.promoters import Path, Promoters
+from gibbsite.read.genome import Genome
 
 
 @dataclass(frozen=True)
@@ -28,14 +31,18 @@ class GenomeOptions:
 
     def __post_init__(self) -> None:
         needs = dict.fromkeys(("genes", "upstream", "downstream", "clip"), "annotation")
-        needs |= {"annotation": "genome", "regions": "genome", "flank": "regions"}
+        needs |= {"annotation": "genome", "regions": "genome", "flank": "genome"}
         for name, needed in needs.items():
             given = getattr(self, name) is not None and (name != "downstream" or self.downstream)
             if given and getattr(self, needed) is None:
                 raise OptionError(f"{name} needs {needed}")
-        if self.annotation is not None and self.regions is not None:
-            raise OptionError("give annotation or regions, not both")
+        if self.annotation is not None and (self.regions is not None or self.flank is not None):
+            raise OptionError("annotation goes with neither regions nor flank")
+        for name in ("genome", "annotation", "regions"):
+            if not isinstance(getattr(self, name), Path | None):
+                raise OptionError(f"{name} must be the path of a file")
 
+    @cached_property
     def promoters(self) -> Promoters:
         if self.genome is None or self.annotation is None:
             raise OptionError("promoters need genome and annotation")
@@ -43,14 +50,21 @@ class GenomeOptions:
 
     def resolve(self, sequences: Any, with_control: bool = False) -> tuple[Any, Any]:
         """The sequences to work on and, for a gene list if asked, the other genes' promoters."""
-        if (sequences is None) == (self.genome is None):
-            raise OptionError("give either sequences or genome")
-        if self.genome is not None and self.regions is not None:
+        if self.genome is None and sequences is not None:
+            return sequences, None
+        if self.genome is None or sequences is not None:
+            raise OptionError(
+                "give either sequences or genome; with a genome, peaks go in regions and a gene "
+                "list in genes"
+            )
+        if self.regions is not None:
             return peaks(self.genome, self.regions, self.flank), None
+        if self.flank is not None:
+            raise OptionError("flank needs regions")
         if self.annotation is None:
-            return self.genome if sequences is None else sequences, None
+            return Genome(self.genome), None
         if self.genes is None:
-            return self.promoters().all(), None
+            return self.promoters.all(), None
         if with_control:
-            return self.promoters().split(self.genes)
-        return self.promoters().only(self.genes), None
+            return self.promoters.split(self.genes)
+        return self.promoters.only(self.genes), None

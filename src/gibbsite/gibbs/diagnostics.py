@@ -34,10 +34,16 @@ def effective_sample_size(draws: np.ndarray) -> np.ndarray:
 
 
 def worst_mixing(draws: np.ndarray) -> tuple[float | None, float | None]:
-    """The greatest R-hat and the least effective sample size, or None where they are NaN."""
+    """The greatest R-hat and the least effective sample size, or None where they are NaN.
+
+    They are those of the draws' ranks, since a heavy tail would drown them.
+    """
     if len(draws) < MIN_DRAWS or not draws.size:
         return None, None
-    return float(split_r_hat(draws).max()), float(effective_sample_size(draws).min())
+    quantities = draws.reshape(len(draws) * draws.shape[1], -1).T
+    ranks = np.transpose([np.searchsorted(np.sort(values), values) for values in quantities])
+    ranks = ranks.reshape(draws.shape)
+    return float(split_r_hat(ranks).max()), float(effective_sample_size(ranks).min())
 
 
 def _variances(draws: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -47,9 +47,8 @@ def adaptive_background(markov: Markov, codes: np.ndarray, offsets: np.ndarray) 
 
     def tally(groups: np.ndarray, kinds: int) -> np.ndarray:
         cells = ((stretch * kinds + groups) * letters + codes)[(codes < letters) & (groups < kinds)]
-        return np.bincount(cells, minlength=len(edges) * kinds * letters).reshape(
-            -1, kinds, letters
-        )
+        counts = np.bincount(cells, minlength=len(edges) * kinds * letters)
+        return counts.reshape(-1, kinds, letters)
 
     contexts = letters**order
     pairs = tally(np.roll(codes, 1) * order, contexts)
@@ -59,9 +58,8 @@ def adaptive_background(markov: Markov, codes: np.ndarray, offsets: np.ndarray) 
         pooled = phased.sum(axis=1, keepdims=True) + 1e-3
         codon = _dispersion(phased, pooled / pooled.sum(axis=2, keepdims=True), 2 / 3)
     fitted, edges = Background(markov, True, local, codon), np.append(edges, len(codes))
-    none, few = (
-        _surprise(fitted._replace(repeat_rate=r), codes, edges) for r in (0.0, _ENTER / 10)
-    )
+    none = _surprise(fitted, codes, edges)
+    few = _surprise(fitted._replace(repeat_rate=_ENTER / 10), codes, edges)
     # Expect repeats unless the records clearly have none: on those it would blur probabilities.
     return fitted if np.log(few / none).sum() > _CLEAR else fitted._replace(repeat_rate=_ENTER)
 
@@ -145,9 +143,8 @@ def _follow_composition(background: Background, codes: np.ndarray, chances: np.n
             mass = own = 0.0
             for x in range(letters):
                 itself = x == letter
-                lead = (
-                    3 * phased[phase, x] - phased[0, x] - phased[1, x] - phased[2, x] - 2 * itself
-                )
+                in_any_phase = phased[0, x] + phased[1, x] + phased[2, x]
+                lead = 3 * phased[phase, x] - in_any_phase - 2 * itself
                 share = table[row, x] * (1 + (pairs[before, x] - itself) * pair_pull[before, x])
                 share *= max(1 + lead * phase_pull[x], 0.2)
                 mass, own = mass + share, share if itself else own
@@ -184,9 +181,8 @@ def _follow_repeats(background: Background, codes: np.ndarray, chances: np.ndarr
         fresh = lanes(chances[p], np.float32)
         copied = (1 - _COPY) * fresh
         copied = where(earlier == codes[p], copied + _COPY, copied)
-        inside = (inside * (1 - leave) + entering * outside) * where(
-            earlier == unknown, fresh, copied
-        )
+        emitted = where(earlier == unknown, fresh, copied)
+        inside = (inside * (1 - leave) + entering * outside) * emitted
         outside = (outside * staying_out + (one - outside) * leave) * chances[p]
         total = chances[p] = outside + lane_sum(inside)
         earlier, inside, outside = moved_up(earlier, 1, codes[p]), inside / total, outside / total

@@ -2,13 +2,25 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from gibbsite.model.background import Background, surprise_of
 from gibbsite.model.markov import count_words
 from gibbsite.sequences import Sequences, gather, offsets_of
+
+
+class CorpusArrays(NamedTuple):
+    """A `Corpus`, as kernels take it."""
+
+    codes: np.ndarray
+    offsets: np.ndarray
+    surprise: np.ndarray
+    start_prior: np.ndarray
+    centred: bool
+    letters: int
+    strands: int
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +56,10 @@ class Corpus:
     def composition(self) -> np.ndarray:
         return count_words(self.codes, self.offsets, self.letters, 1)[0]
 
+    @property
+    def arrays(self) -> CorpusArrays:
+        return CorpusArrays._make(getattr(self, name) for name in CorpusArrays._fields)
+
     def stretches(self, starts: np.ndarray, lengths: np.ndarray) -> Self:
         """These stretches, each as a record."""
         codes, surprise, prior = (
@@ -65,7 +81,7 @@ class Corpus:
 
 
 def plain_corpus(sequences: Sequences, strands: int) -> Corpus:
-    """Under a uniform background and a uniform start prior."""
+    """With a uniform start prior. It has no `surprise` until it is put `under` a background."""
     frequencies = np.full(sequences.alphabet.size, 1 / sequences.alphabet.size)
-    flat, uniform = np.broadcast_to(np.float32(1), len(sequences.codes)), np.zeros(0, np.float32)
-    return Corpus(sequences.codes, sequences.offsets, frequencies, strands, flat, uniform)
+    unset = np.zeros(0, np.float32)
+    return Corpus(sequences.codes, sequences.offsets, frequencies, strands, unset, unset)

@@ -13,7 +13,7 @@ import numpy as np
 from gibbsite.compiled.jit import helper, inline, parallel
 from gibbsite.compiled.lanes import LANES
 from gibbsite.limits import MAX_WIDTH
-from gibbsite.model.corpus import Corpus
+from gibbsite.model.corpus import Corpus, CorpusArrays
 from gibbsite.sequences import offsets_of
 
 OOPS, ZOOPS, ANR = range(3)
@@ -44,6 +44,7 @@ class Windows(NamedTuple):
 
 def windows_of(corpus: Corpus, width: int, site_model: int, words: bool = True) -> Windows:
     """Lay out `corpus`. Without `words`, tables have a slot per column and are quick to rebuild."""
+    assert len(corpus.surprise) == len(corpus.codes)
     bounds = offsets_of(corpus.strands * (corpus.lengths + 1) - 1 + GAP)
     size = bounds[-1] + MAX_WIDTH + GAP
     # Sites never overlap, so each run of `width` starts holds at most one: it needs one slot.
@@ -63,22 +64,9 @@ def windows_of(corpus: Corpus, width: int, site_model: int, words: bool = True) 
         site_model=site_model,
         trials=0,
     )
-    anchor = width // 2 if corpus.centred else 0
-    source = _Source(
-        corpus.codes, corpus.offsets, corpus.surprise, corpus.start_prior, anchor, corpus.letters
-    )
-    _lay_out(len(corpus), source, windows, work=3 * size)
+    _lay_out(len(corpus), corpus.arrays, windows, work=3 * size)
     trials = corpus.composition.sum() if site_model == ANR else windows.usable.sum()
     return windows._replace(trials=int(trials))
-
-
-class _Source(NamedTuple):
-    codes: np.ndarray
-    offsets: np.ndarray
-    surprise: np.ndarray
-    start_prior: np.ndarray
-    anchor: int
-    unknown: int
 
 
 @inline
@@ -88,7 +76,7 @@ def starts_end(windows: Windows, record: int) -> int:
 
 
 @inline
-def mirror(windows: Windows, record: int, start: int) -> int:
+def opposite_start(windows: Windows, record: int, start: int) -> int:
     """The start of the window that covers the same bases on the other strand."""
     return windows.bounds[record] + starts_end(windows, record) - 1 - start
 
@@ -96,7 +84,7 @@ def mirror(windows: Windows, record: int, start: int) -> int:
 @inline
 def forward_start(windows: Windows, record: int, start: int) -> int:
     """The start of the forward-strand window that covers the same bases."""
-    return min(start, mirror(windows, record, start)) if windows.strands == 2 else start
+    return min(start, opposite_start(windows, record, start)) if windows.strands == 2 else start
 
 
 @inline
@@ -105,21 +93,21 @@ def record_length(windows: Windows, record: int) -> int:
 
 
 @helper
-def _weigh_starts(record: int, source: _Source, windows: Windows) -> None:
-    first, last, width = source.offsets[record], source.offsets[record + 1], windows.width
-    codes, surprise = source.codes[first:last], source.surprise[first:last]
+def _weigh_starts(record: int, corpus: CorpusArrays, windows: Windows) -> None:
+    first, last, width = corpus.offsets[record], corpus.offsets[record + 1], windows.width
+    codes, surprise = corpus.codes[first:last], corpus.surprise[first:last]
     weights = windows.weights[windows.bounds[record] : windows.bounds[record + 1] - GAP]
     run, product, prior_mass, count = 0, 1.0, 0.0, 0
     for end in range(len(codes)):
-        if codes[end] == source.unknown:
+        if codes[end] == corpus.letters:
             run, product = 0, 1.0
             continue
         run += 1
         product *= surprise[end]
         if run >= width:
             start, prior = end + 1 - width, 1.0
-            if len(source.start_prior):
-                prior = float(source.start_prior[first + start + source.anchor])
+            if len(corpus.start_prior):
+                prior = float(corpus.start_prior[first + start + corpus.centred * (width // 2)])
             weights[start] = prior * min(max(product, 1e-25), 1e9)
             product *= 1 / float(surprise[start])
             prior_mass += prior
@@ -136,8 +124,8 @@ def _weigh_starts(record: int, source: _Source, windows: Windows) -> None:
 
 
 @parallel
-def _lay_out(record: int, source: _Source, windows: Windows) -> None:
-    codes = source.codes[source.offsets[record] : source.offsets[record + 1]]
+def _lay_out(record: int, corpus: CorpusArrays, windows: Windows) -> None:
+    codes = corpus.codes[corpus.offsets[record] : corpus.offsets[record + 1]]
     letters = windows.letters[windows.bounds[record] : windows.bounds[record + 1]]
     words = windows.words[windows.bounds[record] : windows.bounds[record + 1]]
     for p in range(len(codes)):
@@ -148,9 +136,9 @@ def _lay_out(record: int, source: _Source, windows: Windows) -> None:
     # An unknown letter reads as a known one here; its windows weigh nothing anyway.
     if windows.word == 1:
         for p in range(len(letters)):
-            words[p] = LANES * min(letters[p], source.unknown - 1)
+            words[p] = LANES * min(letters[p], corpus.letters - 1)
     else:
         for p in range(len(letters) - 2):
             word = 16 * (letters[p] & 3) + 4 * (letters[p + 1] & 3) + (letters[p + 2] & 3)
             words[p] = LANES * word
-    _weigh_starts(record, source, windows)
+    _weigh_starts(record, corpus, windows)

@@ -42,13 +42,16 @@ class Pair(NamedTuple):
 class Tiles(NamedTuple):
     """Room for one forward pass in each of several workers."""
 
-    cells: (
-        np.ndarray
-    )  # [worker, row, state, column]: the tile at hand, with the row and column before
+    cells: np.ndarray  # [worker, row, state, column]: this tile, and the row and column before
     edges: np.ndarray  # [worker, tile row, tile column, bottom or right, state, place], at most 1
-    log_scales: (
-        np.ndarray
-    )  # [worker, tile row, tile column, ...]: of the edges, and of ending there
+    log_scales: np.ndarray  # [worker, tile row, tile column, ...]: of the edges, and of the ending
+
+
+class Alignments(NamedTuple):
+    partners: np.ndarray  # [chain, letter of A]: a letter of B, or UNALIGNED
+    steps: np.ndarray  # [chain, transition]: how often the alignment takes it
+    log_odds: np.ndarray  # [chain]: of all alignments together
+    streams: np.ndarray
 
 
 def new_tiles(pair: Pair, workers: int) -> Tiles:
@@ -58,7 +61,7 @@ def new_tiles(pair: Pair, workers: int) -> Tiles:
 
 
 @helper
-def forward(pair: Pair, odds: np.ndarray, gaps: np.ndarray, tiles: Tiles, worker: int) -> float:
+def _forward(pair: Pair, odds: np.ndarray, gaps: np.ndarray, tiles: Tiles, worker: int) -> float:
     """The log of the summed odds of all alignments."""
     cells, log_scales, top = tiles.cells[worker], tiles.log_scales[worker], -math.inf
     for row in range(log_scales.shape[0]):
@@ -107,9 +110,8 @@ def _fill(
     from_above, from_left = math.exp(above - log_scale), math.exp(left - log_scale)
     for state in range(_STATES):
         for i in range(height + 1):
-            cells[i, state, 0] = (
-                from_left * edges[row, column - 1, _RIGHT, state, i] if column else 0
-            )
+            edge = edges[row, column - 1, _RIGHT, state, i] if column else 0
+            cells[i, state, 0] = from_left * edge
         cells[0, state] = 0
         for j in range(width + 1 if row else 0):
             cells[0, state, j] = from_above * edges[row - 1, column, _BOTTOM, state, j]
@@ -126,10 +128,8 @@ def _fill(
         for j in range(TILE):
             against[letter, j] = odds[letter, b[j]] if j < width else 0
     stay, close_short, close_long = gaps[STAY], gaps[CLOSE_SHORT], gaps[CLOSE_LONG]
-    short, long = (
-        (gaps[OPEN_SHORT] / 2, gaps[EXTEND_SHORT]),
-        (gaps[OPEN_LONG] / 2, gaps[EXTEND_LONG]),
-    )
+    short = gaps[OPEN_SHORT] / 2, gaps[EXTEND_SHORT]
+    long = gaps[OPEN_LONG] / 2, gaps[EXTEND_LONG]
     unit, ending = math.exp(-log_scale), lanes(0, np.float64)
     for i in range(height):
         up, here = cells[i], cells[i + 1]
@@ -168,19 +168,19 @@ def _run_on(matches: Any, carried: float, gap: tuple[float, float]) -> Any:
 
 
 @helper
-def trace_back(
+def draw_alignment(
     pair: Pair,
     odds: np.ndarray,
     gaps: np.ndarray,
     tiles: Tiles,
     worker: int,
-    log_total: float,
-    stream: np.ndarray,
-    partners: np.ndarray,
-    steps: np.ndarray,
+    out: Alignments,
+    chain: int,
 ) -> None:
-    """After `forward`, draw each letter of A's partner in B, and count the transitions taken."""
+    """The forward pass, then the traceback."""
+    partners, steps, stream = out.partners[chain], out.steps[chain], out.streams[chain]
     cells, weights = tiles.cells[worker], scratch(_CHOICES, np.float64)
+    log_total = out.log_odds[chain] = _forward(pair, odds, gaps, tiles, worker)
     row, column = _draw_last_tile(tiles.log_scales[worker], log_total, stream)
     log_scale, ending = _fill(pair, odds, gaps, tiles, worker, row, column)
     i, j = _draw_last_match(pair, cells, row, column, ending * uniform(stream))

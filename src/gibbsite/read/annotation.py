@@ -10,15 +10,19 @@ from urllib.parse import unquote
 
 from gibbsite.errors import InputError
 from gibbsite.read.bed import bed_rows, span
-from gibbsite.read.sequences import UniqueNames
+from gibbsite.read.names import UniqueNames
 from gibbsite.read.text import label, read_whole_lines
 
 log = logging.getLogger(__name__)
 
+_LIKE_GFF = re.compile(
+    r"^##gff|^[^\t\n#][^\t\n]*\t[^\t\n]*\t[^\t\n]*[A-Za-z][^\t\n]*\t\d+\t\d+\t", re.MULTILINE
+)
 _GTF_ATTRIBUTE = re.compile(r'([^\s;]+)\s+(?:"([^"]*)"|([^;\s]+))')
 _GENE_ID = re.compile(r'gene_id[^\S\n]+"?([^";\n]*)')
 _SYMBOLS = ("Name", "gene_name", "gene")
 _OTHER_NAMES = ("locus_tag", "gene_id", "old_locus_tag", "Alias", "gene_synonym")
+_BIOTYPES = ("gene_biotype", "gene_type", "biotype")
 _PARTS = ("mRNA", "transcript", "exon", "CDS")
 
 
@@ -39,9 +43,7 @@ def read_genes(path: str | os.PathLike) -> list[Gene]:
     blocks = read_whole_lines(path)
     first = next(blocks, "")
     blocks = itertools.chain([first], blocks)
-    if re.search(
-        r"^##gff|^([^\t\n#][^\t\n]*\t)([^\t\n]*\t)[^\t\n]*[A-Za-z][^\t\n]*\t\d+\t\d+\t", first, re.M
-    ):
+    if _LIKE_GFF.search(first):
         genes = _gff_genes(blocks, label(path))
     else:
         rows = bed_rows("".join(blocks), label(path))
@@ -71,7 +73,7 @@ def _gff_genes(blocks: Iterable[str], source: str) -> list[Gene]:
             fields = _fields(line, source)
             if fields and (fields[2] in ("gene", "pseudogene") or fields[2].endswith("_gene")):
                 genes.append(_gene(fields, source, ("ID", "gene_id", *_SYMBOLS, "locus_tag")))
-                with_rows.add(genes[-1].id)
+                with_rows.update([genes[-1].id, *_GENE_ID.findall(fields[8])])
         mentioned = set(_GENE_ID.findall(block))
         gtf = gtf or bool(mentioned)
         if mentioned - with_rows or not genes:
@@ -91,24 +93,22 @@ def _assemble(
         if not (fields := _fields(line, source)):
             continue
         if named := _GENE_ID.search(fields[8]):
-            key = named[1]
+            keys = [named[1]]
         elif fields[2] in _PARTS:  # GFF3: a transcript stands for its gene, with its exons in it
             attributes = _attributes(fields[8])
-            key = attributes.get("ID" if fields[2] in _PARTS[:2] else "Parent") or attributes.get(
-                "ID", ""
-            )
+            parents = "" if fields[2] in _PARTS[:2] else attributes.get("Parent", "")
+            keys = (parents or attributes.get("ID", "")).split(",")
         else:
             continue
-        if not key:
+        if not keys[0]:
             raise InputError(f"{source}: expected a gene_id, an ID or a Parent in {line[:120]!r}")
-        if key in skipped:
-            continue
-        if gene := genes.get((key, fields[0], fields[6])):
-            start, end = span(fields[3], fields[4], 1, source, line)
-            gene.start, gene.end = min(gene.start, start), max(gene.end, end)
-        else:
-            gene = genes[key, fields[0], fields[6]] = _gene(fields, source, ())
-            gene.id = key
+        for key in (key for key in keys if key not in skipped):
+            if gene := genes.get((key, fields[0], fields[6])):
+                start, end = span(fields[3], fields[4], 1, source, line)
+                gene.start, gene.end = min(gene.start, start), max(gene.end, end)
+            else:
+                gene = genes[key, fields[0], fields[6]] = _gene(fields, source, ())
+                gene.id = key
 
 
 def _lines_with(block: str, text: str) -> Iterator[str]:
@@ -133,10 +133,11 @@ def _gene(fields: list[str], source: str, id_keys: tuple[str, ...]) -> Gene:
     name = next(filter(None, map(attributes.get, id_keys)), f"{fields[0]}:{start}-{end}")
     symbols = [attributes[key] for key in _SYMBOLS if attributes.get(key)]
     others = [word for key in _OTHER_NAMES for word in attributes.get(key, "").split(",") if word]
-    contig, pseudo = unquote(fields[0].strip()), fields[2] == "pseudogene"
-    return Gene(
-        name, contig, start, end, fields[6], "".join(symbols[:1]), (*symbols, *others), pseudo
-    )
+    kinds = fields[2], *(attributes.get(key, "") for key in _BIOTYPES)
+    gene = Gene(name, unquote(fields[0].strip()), start, end, fields[6], "".join(symbols[:1]))
+    gene.other_names = *symbols, *others
+    gene.pseudo = any(kind.endswith("pseudogene") for kind in kinds)
+    return gene
 
 
 def _attributes(text: str) -> dict[str, str]:

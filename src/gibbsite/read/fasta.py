@@ -1,6 +1,7 @@
 """FASTA as people save it, read in blocks so that a record may be larger than memory."""
 
 import os
+import re
 import string
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,51 +11,77 @@ import numpy as np
 from gibbsite.errors import InputError
 from gibbsite.read.text import BLOCK, label, read_blocks
 
+SEPARATOR = b">"
+GAPS_AS_UNKNOWN = bytes.maketrans(b"-.", b"NN")
+_HEADER = re.compile(r"\n>[^\S\n]*(\S*)[^\n]*", re.ASCII)
+_POSITION = re.compile(rb"(?<!\S)\d+(?!\S)")  # as GenBank and EMBL number their lines
 _IGNORED = (string.whitespace + "-.").encode()  # alignment gaps are not part of a sequence
 _LETTERS = (string.ascii_letters + "*").encode()
 
 
 class Block(NamedTuple):
-    """Part of a FASTA file: the rest of an earlier record, then the records that begin in it."""
+    """The rest of an earlier record; then, for each name, a separator and its first letters."""
 
-    rest: bytes
     names: list[str]
-    letters: list[bytes]
+    text: bytes
+
+    @property
+    def parts(self) -> list[bytes]:
+        return self.text.split(SEPARATOR)
+
+    @property
+    def letters(self) -> bytes:
+        return self.text.replace(SEPARATOR, b"")
+
+    @property
+    def separators(self) -> np.ndarray:
+        codes = np.frombuffer(self.text if self.names else b"", np.uint8)
+        return np.flatnonzero(codes == ord(SEPARATOR))
 
 
-def read_fasta(path: str | os.PathLike) -> Iterator[Block]:
+def read_fasta(path: str | os.PathLike, genome: bool = False) -> Iterator[Block]:
+    """In a `genome`, names must differ, and gap characters count as bases, as in its index."""
     current: str | None = None
+    contigs: set[str] = set()
     for text in _whole_headers(path):
-        rest, *records = text.encode().split(b"\n>") if ">" in text else [text.encode()]
-        if current is None and rest.strip():
-            fastq = rest.lstrip().startswith(b"@")
+        pieces = _HEADER.split(text) if ">" in text else [text]
+        names, bodies = pieces[1::2], pieces[::2]
+        if current is None and bodies[0].strip():
+            fastq = bodies[0].lstrip().startswith("@")
             cause = "this looks like FASTQ" if fastq else "it has no '>' header line at its start"
             raise InputError(f"{label(path)}: not FASTA: {cause}")
-        parts = [record.partition(b"\n") for record in records]
-        names = [(header.split(None, 1) or [b""])[0].decode() for header, _, _ in parts]
-        bodies = [rest, *(body for _, _, body in parts)]
-        rest, *letters = clean(bodies, [current or "", *names], label(path))
-        yield Block(rest, names, letters)
+        for name in names if genome else []:
+            if name in contigs:
+                raise InputError(f"{label(path)}: more than one contig is named {name!r}")
+            contigs.add(name)
+        yield clean_block(current or "", names, bodies, label(path), genome)
         current = names[-1] if names else current
     if current is None:
         raise InputError(f"{label(path)}: the file is empty")
 
 
-def clean(bodies: list[bytes], names: list[str], source: str) -> list[bytes]:
-    """The letters of each body. Any character that cannot be part of a sequence is an error."""
-    cleaned = [body.replace(b"\n", b"") for body in bodies]
+def clean_block(
+    current: str, names: list[str], bodies: list[str], source: str, genome: bool = False
+) -> Block:
+    """From the rest of the `current` record and a body for each name. A stray sign is an error."""
+    text = SEPARATOR.decode().join(bodies).encode().replace(b"\n", b"")
     # Nearly always that was all, and NumPy can tell so far faster than `translate` can clean.
-    places = (np.frombuffer(b"".join(filter(None, cleaned)), np.uint8) | 32) - np.uint8(ord("a"))
-    if places.max(initial=0) >= 26:
-        cleaned = [body.translate(None, _IGNORED) for body in cleaned]
-        for name, letters in zip(names, cleaned, strict=True):
-            if stray := letters.translate(None, _LETTERS):
-                character = stray.decode(errors="replace")[0]
-                hint = " (a header must begin its line)" if character == ">" else ""
-                raise InputError(
-                    f"{source}: sequence {name[:80]!r} holds {character!r}, not a letter{hint}"
-                )
-    return cleaned
+    places = (np.frombuffer(text, np.uint8) | 32) - np.uint8(ord("a"))
+    if np.count_nonzero(places >= 26) == len(names):
+        return Block(names, text)
+    parts = []
+    for name, body in zip([current, *names], map(str.encode, bodies), strict=True):
+        body = body.translate(GAPS_AS_UNKNOWN) if genome else body
+        letters = body.translate(None, _IGNORED)
+        if letters.translate(None, _LETTERS):
+            letters = _POSITION.sub(b"", body).translate(None, _IGNORED)
+        if stray := letters.translate(None, _LETTERS).decode(errors="replace")[:1]:
+            hint = " (a header must begin its line)" if stray == ">" else ""
+            raise InputError(
+                f"{source}: sequence {name[:80]!r} holds {stray!r}, not a letter{hint}"
+            )
+        parts.append(letters)
+    return Block(names, SEPARATOR.join(parts))
 
 
 def _whole_headers(path: str | os.PathLike) -> Iterator[str]:

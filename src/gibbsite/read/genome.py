@@ -3,12 +3,10 @@
 import contextlib
 import os
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from gibbsite.errors import InputError
 from gibbsite.read.fasta import read_fasta
-from gibbsite.read.text import label
 
 _LONGEST_HEADER = 1 << 16
 
@@ -21,19 +19,15 @@ class Genome:
     """
 
     def __init__(self, path: str | os.PathLike, remember: bool = False) -> None:
-        self.path, self._indexed = path, _index_is_sound(path)
+        self._path, self._indexed = os.fspath(path), _index_is_sound(path)
         self._held = list(_streamed(path, lambda _: True)) if remember and not self._indexed else []
 
-    def contigs(self, wanted: Callable[[str], bool]) -> Iterator[tuple[str, Any]]:
+    def __fspath__(self) -> str:
+        return self._path
+
+    def contigs(self, wanted: Callable[[str], bool]) -> Iterable[tuple[str, Any]]:
         """Each name and, if it is wanted, the letters, which have a length and can be sliced."""
-        seen = set()
-        for name, letters in self._held or (
-            _indexed(self.path) if self._indexed else _streamed(self.path, wanted)
-        ):
-            if name in seen:
-                raise InputError(f"{label(self.path)}: more than one contig is named {name!r}")
-            seen.add(name)
-            yield name, letters
+        return self._held or (_indexed(self) if self._indexed else _streamed(self, wanted))
 
 
 def _indexed(path: str | os.PathLike) -> Iterator[tuple[str, Any]]:
@@ -47,10 +41,11 @@ def _indexed(path: str | os.PathLike) -> Iterator[tuple[str, Any]]:
 
 def _streamed(path: str | os.PathLike, wanted: Callable[[str], bool]) -> Iterator[tuple[str, Any]]:
     name, letters, keep = None, bytearray(), False
-    for block in read_fasta(path):
+    for block in read_fasta(path, genome=True):
+        rest, *starts = block.parts if block.names else [block.text]
         if keep:
-            letters += block.rest
-        for next_name, start in zip(block.names, block.letters, strict=True):
+            letters += rest
+        for next_name, start in zip(block.names, starts, strict=True):
             if name is not None:
                 yield name, letters
             name, keep = next_name, wanted(next_name)

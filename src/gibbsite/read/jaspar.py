@@ -1,5 +1,7 @@
 """The bundled JASPAR CORE; see data/README.md."""
 
+from collections import defaultdict
+from collections.abc import Set
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -26,10 +28,8 @@ def jaspar_core() -> list[Entry]:
     counts = np.fromstring(" ".join(row[4] for row in rows), sep=" ").reshape(-1, 4)
     offsets = offsets_of([(row[4].count(" ") + 1) // 4 for row in rows]).tolist()
     totals = counts.sum(axis=1)
-    matrices, sites = (
-        counts / totals[:, None],
-        np.add.reduceat(totals, offsets[:-1]) / np.diff(offsets),
-    )
+    matrices = counts / totals[:, None]
+    sites = np.add.reduceat(totals, offsets[:-1]) / np.diff(offsets)
     return [
         Entry(
             Motif(id=id_, name=name, probabilities=matrices[a:b], alphabet=DNA, site_count=n),
@@ -40,6 +40,16 @@ def jaspar_core() -> list[Entry]:
             rows, offsets, offsets[1:], sites.tolist(), strict=False
         )
     ]
+
+
+def taxon_with(symbols: Set[str]) -> str:
+    """The taxon whose factors are mostly among these lower-case gene symbols, or ""."""
+    present = defaultdict(list)
+    for motif, taxon, _ in jaspar_core():
+        present[taxon].append(motif.name.casefold() in symbols)
+    shares = {taxon: np.mean(found) for taxon, found in present.items() if len(found) >= 50}
+    best = max(shares, key=lambda taxon: shares[taxon])
+    return best if shares[best] > 0.5 else ""
 
 
 def jaspar(selection: str = "") -> list[Motif]:

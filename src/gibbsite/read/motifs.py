@@ -11,7 +11,7 @@ import numpy as np
 from gibbsite.alphabet import ALPHABETS, DNA, PROTEIN, Alphabet
 from gibbsite.errors import InputError
 from gibbsite.motif import Motif
-from gibbsite.read.sequences import UniqueNames
+from gibbsite.read.names import UniqueNames
 from gibbsite.read.text import label, read_lines
 
 _NUMBER = r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
@@ -70,7 +70,14 @@ def _meme(lines: list[_Line]) -> Iterator[Motif]:
         motif = _motif(head, words, letters, rows, float(fields.get("nsites", 0)))
         if background is None:
             background = _meme_background(text, motif.alphabet)
-        yield replace(motif, background=background)
+        yield replace(motif, background=background, log10_p=_log10(fields.get("E", "0")))
+
+
+def _log10(number: str) -> float | None:
+    """Also of such as 1.4e-1262, which no float can hold."""
+    mantissa, _, exponent = number.lower().partition("e")
+    log = np.log10(float(mantissa)) + float(exponent or 0) if float(mantissa) > 0 else np.nan
+    return float(log) if abs(log) < 1e9 else None
 
 
 def _meme_background(preamble: str, alphabet: Alphabet) -> np.ndarray | None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from gibbsite.errors import InputError
-from gibbsite.read.sequences import UniqueNames
+from gibbsite.read.names import UniqueNames
 from gibbsite.read.text import read_text
 from gibbsite.sequences import Sequences
 

@@ -2,21 +2,28 @@
 
 import logging
 import os
+import re
 import string
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
 from gibbsite.alphabet import ALPHABETS, Alphabet, detect
-from gibbsite.errors import InputError, OptionError
+from gibbsite.errors import InputError, check_choice
 from gibbsite.limits import MAX_INPUT_LETTERS
-from gibbsite.read.fasta import Block, clean, read_fasta
+from gibbsite.read.fasta import SEPARATOR, Block, clean_block, read_fasta
+from gibbsite.read.genome import Genome
+from gibbsite.read.names import UniqueNames
 from gibbsite.read.text import label
-from gibbsite.sequences import Sequences, offsets_of
+from gibbsite.sequences import Sequences
 
 log = logging.getLogger(__name__)
 
 SequenceSource = str | os.PathLike | Sequences | Mapping[str, Any] | Iterable[Any]
-_PIECE = 1 << 17
+_PIECE = 1 << 17  # letters at a time, so that they stay in the processor's cache
+_IN_MEMORY = "the sequences"
+_LIKE_LETTERS = re.compile(r"[ACGTUN]{8,}|[A-Z]{40,}", re.IGNORECASE)
 _MASK_LOWER = bytes.maketrans(string.ascii_lowercase.encode(), b"*" * 26)
 
 
@@ -24,17 +31,14 @@ def read_sequences(
     source: SequenceSource, alphabet: str | None = None, mask_lowercase: bool = False
 ) -> Sequences:
     """Read a FASTA path, strings, a mapping of names to strings, or Biopython records."""
-    if isinstance(source, Sequences):
+    if isinstance(source, Sequences) and alphabet in (None, source.alphabet.name):
         return source
     names: list[str] = []
-    lengths: list[int] = []
-    text = bytearray()
+    starts, text = [], bytearray()
     for block in blocks_of(source, mask_lowercase):
-        if block.rest:
-            lengths[-1] += len(block.rest)
         names += block.names
-        lengths += map(len, block.letters)
-        text += b"".join([block.rest, *block.letters])
+        starts.append(len(text) + block.separators - np.arange(len(block.names)))
+        text += block.letters
         if len(text) > MAX_INPUT_LETTERS:
             raise InputError(f"{describe(source)}: over the limit of {MAX_INPUT_LETTERS:,} letters")
     if not text:
@@ -43,7 +47,7 @@ def read_sequences(
     unique = UniqueNames()
     names = unique.assign(names)
     unique.report()
-    return Sequences(names, chosen.encode(text), offsets_of(lengths), chosen)
+    return Sequences(names, chosen.encode(text), np.concatenate([*starts, [len(text)]]), chosen)
 
 
 def is_path(source: object) -> bool:
@@ -51,7 +55,7 @@ def is_path(source: object) -> bool:
 
 
 def describe(source: Any) -> str:
-    return label(source) if is_path(source) else "the sequences"
+    return label(source) if is_path(source) else _IN_MEMORY
 
 
 def blocks_of(source: Any, mask_lowercase: bool = False) -> Iterator[Block]:
@@ -59,49 +63,51 @@ def blocks_of(source: Any, mask_lowercase: bool = False) -> Iterator[Block]:
 
 
 def _blocks(source: Any) -> Iterator[Block]:
-    if isinstance(source, str) and len(source) > 255 and source.isalpha():
-        raise InputError("a string names a file; to give letters, put them in a list")
+    if isinstance(source, str) and _LIKE_LETTERS.fullmatch(source) and not os.path.exists(source):
+        raise InputError(f"{source[:40]}: no such file; to give letters, put them in a list")
     if is_path(source):
-        yield from read_fasta(source)
-        return
+        return read_fasta(source, genome=isinstance(source, Genome))
+    if isinstance(source, Sequences):
+        return _spelled(source)
     if hasattr(source, "items"):
-        records = source.items()
-    else:
-        records = ((getattr(r, "id", f"seq{n}"), r) for n, r in enumerate(source, 1))
+        return _in_memory(source.items())
+    return _in_memory((getattr(r, "id", f"seq{n}"), r) for n, r in enumerate(source, 1))
+
+
+def _spelled(data: Sequences) -> Iterator[Block]:
+    for first in range(0, len(data.codes) + 1, _PIECE):
+        low, high = np.searchsorted(data.offsets[:-1], [first, first + _PIECE])
+        letters = data.alphabet.spell(data.codes[first : first + _PIECE])
+        text = np.insert(letters, data.offsets[low:high] - first, ord(SEPARATOR))
+        yield Block(data.names[low:high], text.tobytes())
+
+
+def _in_memory(records: Iterable[tuple[Any, Any]]) -> Iterator[Block]:
     names: list[str] = []
-    bodies, size = [b""], 0
-
-    def block() -> Block:
-        rest, *letters = clean(bodies, [current, *names], describe(source))
-        return Block(rest, names, letters)
-
-    current = ""
+    current, bodies, size = "", [""], 0
     for name, record in records:
         text = getattr(record, "seq", record)
         if not hasattr(text, "upper"):
             raise InputError(f"a sequence must be text, not {type(text).__name__}")
-        names.append(" ".join(str(name).split()))  # a tab would break our tables
-        bodies.append(b"")
-        for first in range(0, len(text), _PIECE):  # pieces stay in the processor's cache
+        names.append(" ".join(str(name).split()))
+        bodies.append("")
+        for first in range(0, len(text), _PIECE):
             piece = text[first : first + _PIECE]
-            bodies[-1] = (
-                bytes(piece) if isinstance(piece, bytes | bytearray) else str(piece).encode()
-            )
+            bodies[-1] = piece.decode("latin-1") if hasattr(piece, "decode") else str(piece)
             size += len(piece)
             if size >= _PIECE:
-                yield block()
-                current, names, bodies, size = names[-1] if names else current, [], [b""], 0
-    yield block()
+                yield clean_block(current, names, bodies, _IN_MEMORY)
+                current, names, bodies, size = names[-1] if names else current, [], [""], 0
+    yield clean_block(current, names, bodies, _IN_MEMORY)
 
 
 def _masking_lowercase(blocks: Iterable[Block]) -> Iterator[Block]:
     masked = total = 0
     for block in blocks:
-        before = [block.rest, *block.letters]
-        rest, *letters = after = [body.translate(_MASK_LOWER) for body in before]
-        masked += b"".join(after).count(b"*") - b"".join(before).count(b"*")
-        total += sum(map(len, before))
-        yield Block(rest, block.names, letters)
+        text = block.text.translate(_MASK_LOWER)
+        masked += text.count(b"*") - block.text.count(b"*")
+        total += len(text) - len(block.names)
+        yield Block(block.names, text)
     log.info(f"Masked {masked:,} lower-case letters ({masked / max(total, 1):.1%} of the input).")
 
 
@@ -109,36 +115,7 @@ def choose_alphabet(text: bytes | bytearray, name: str | None, source: str) -> A
     detected = detect(text)
     if name is None:
         return detected
-    if name not in ALPHABETS:
-        raise OptionError(f"alphabet must be one of {', '.join(ALPHABETS)}, not {name!r}")
+    check_choice("alphabet", name, tuple(ALPHABETS))
     if ALPHABETS[name].is_nucleic and not detected.is_nucleic:
         raise InputError(f"{source}: expected {name.upper()}, but the letters are protein")
     return ALPHABETS[name]
-
-
-class UniqueNames:
-    """Gives repeated names the endings _2, _3 and so on, and calls nameless records `seq`."""
-
-    def __init__(self) -> None:
-        self._uses: dict[str, int] = {}
-        self._changed = 0
-
-    def assign(self, names: list[str]) -> list[str]:
-        fresh = dict.fromkeys(names, 1)
-        if len(fresh) == len(names) and "" not in fresh and self._uses.keys().isdisjoint(fresh):
-            self._uses |= fresh
-            return names
-        unique = []
-        for name in names:
-            new = stem = name or "seq"
-            while new in self._uses or (new != name and new in fresh):
-                self._uses[stem] = self._uses.get(stem, 1) + 1
-                new = f"{stem}_{self._uses[stem]}"
-            self._uses[new] = 1
-            self._changed += new != name
-            unique.append(new)
-        return unique
-
-    def report(self) -> None:
-        if self._changed:
-            log.info(f"Renamed {self._changed:,} sequences whose names were repeated or empty.")

@@ -1,7 +1,9 @@
 """Users' files as text: compressed or not, from disk, a pipe or standard input (`-`)."""
 
 import os
+import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from xopen import xopen
 
@@ -11,14 +13,26 @@ BLOCK = 1 << 22
 
 
 def label(path: str | os.PathLike) -> str:
-    return "standard input" if path == "-" else os.fspath(path)
+    return "standard input" if os.fspath(path) == "-" else os.fspath(path)
+
+
+def uncompressed_name(path: str | os.PathLike) -> Path:
+    return Path(re.sub(r"\.(b?gz|bz2|xz|zst)$", "", Path(path).name))
+
+
+def file_and_ids(source: str) -> tuple[str, list[str]] | None:
+    """The parts of "FILE:ID,ID", unless the whole names a file. An ID may hold colons."""
+    for colon in [] if os.path.exists(source) else re.finditer(":", source):
+        if source[: colon.start()] != "jaspar" and os.path.isfile(source[: colon.start()]):
+            return source[: colon.start()], source[colon.end() :].split(",")
+    return None
 
 
 def read_blocks(path: str | os.PathLike) -> Iterator[str]:
     """The text in blocks of bounded size, with `\\n` for every kind of line end."""
     try:
         # Given a bare descriptor, xopen judges compression by content and not by name.
-        descriptor = os.dup(0) if path == "-" else os.open(path, os.O_RDONLY)
+        descriptor = os.dup(0) if os.fspath(path) == "-" else os.open(path, os.O_RDONLY)
         with (
             open(descriptor, "rb") as raw,
             xopen(raw, "rt", threads=0, encoding="utf-8-sig", errors="backslashreplace") as file,

@@ -9,7 +9,7 @@ import numpy as np
 from gibbsite.report.pages import alignment_page
 from gibbsite.write.fasta import fasta
 from gibbsite.write.folder import run_files, write_folder
-from gibbsite.write.rows import tsv
+from gibbsite.write.tables import tsv
 
 if TYPE_CHECKING:
     from gibbsite.pairwise.result import AlignResult

@@ -16,6 +16,10 @@ if TYPE_CHECKING:
 _LISTED_SITES, _DRAWN_CHAINS = 100, 32
 
 
+def _framed(motif: Motif, title: str, offset: int, columns: int) -> Markup:
+    return Markup(logo(motif.probabilities, motif.alphabet, title, frame=(offset, columns)))
+
+
 @dataclass
 class Card:
     result: "FindResult"
@@ -23,15 +27,13 @@ class Card:
 
     def __post_init__(self) -> None:
         motif = self.motif
-        self.thumbnail = Markup(
-            logo(motif.probabilities, motif.alphabet, motif.consensus, frame=(0, motif.width))
-        )
+        self.thumbnail = _framed(motif, motif.consensus, 0, motif.width)
         self.logos = {"forward": Markup(motif.logo())}
         if motif.alphabet.name == "dna":
             self.logos["reverse"] = Markup(motif.reverse_complement().logo())
         self.lined_up = self._lined_up()
         likeliest = np.argsort(-motif.sites["probability"], kind="stable")[:_LISTED_SITES]
-        self.sites: list[dict[str, Any]] = list(motif.sites.select(likeliest))
+        self.sites: list[dict[str, Any]] = list(motif.sites.select(likeliest).compacted())
 
     def _lined_up(self) -> list[Markup]:
         placed: list[tuple[Motif, int]] = [(self.motif, 0)]
@@ -41,26 +43,15 @@ class Card:
         ]
         first = min(offset for _, offset in placed)
         columns = max(offset + motif.width for motif, offset in placed) - first
-        return [
-            Markup(
-                logo(
-                    motif.probabilities,
-                    motif.alphabet,
-                    f"{motif.id}, aligned",
-                    frame=(offset - first, columns),
-                )
-            )
-            for motif, offset in placed
-        ]
+        return [_framed(m, f"{m.id}, aligned", offset - first, columns) for m, offset in placed]
 
     @property
     def positions(self) -> Markup:
         sites, regions = self.motif.sites, self.result.regions
         if regions:
             anchor = "the gene's start" if regions.kind == "gene" else "the peak's centre"
-            return charts.histogram(
-                sites["distance"] + self.motif.width // 2, regions.reach, f"bases from {anchor}"
-            )
+            middles = sites["distance"] + self.motif.width // 2
+            return charts.histogram(middles, regions.reach, f"bases from {anchor}")
         lengths = self.result.sequences.lengths
         offsets = (sites["start"] + sites["end"] - lengths[sites.stored["sequence"].index]) // 2
         half = max(int(lengths.mean()) // 2, np.abs(offsets).max(initial=1))

@@ -8,7 +8,7 @@ import numpy as np
 from gibbsite.report.pages import motifs_page
 from gibbsite.write.folder import run_files, write_folder
 from gibbsite.write.motifs import WRITERS, meme
-from gibbsite.write.rows import bed_chunks, tsv
+from gibbsite.write.tables import bed_chunks, tsv
 
 if TYPE_CHECKING:
     from gibbsite.discovery.result import FindResult, FoundMotif

@@ -27,9 +27,8 @@ _CHAIN_COLOURS = [charts.BLUE, charts.ORANGE, "#2e8b57", "#8e5bb5"]
 @cache
 def _templates() -> jinja2.Environment:
     loader = jinja2.FileSystemLoader(Path(__file__).parent / "templates")
-    environment = jinja2.Environment(
-        loader=loader, autoescape=True, undefined=jinja2.StrictUndefined
-    )
+    environment = jinja2.Environment(loader=loader, autoescape=True)
+    environment.undefined = jinja2.StrictUndefined
     environment.globals["version"] = __version__
     environment.filters |= {"commas": "{:,}".format, "p_value": _p_value, "data_url": _data_url}
     return environment
@@ -48,9 +47,8 @@ def command_line(verb: str, run: dict[str, Any], defaults: dict[str, Any]) -> st
     words, parameters = ["gibbsite", verb], run["parameters"]
     paths = {role: source["path"] or f"{role}.fa" for role, source in run["inputs"].items()}
     if not parameters.get("genome"):
-        words.append(
-            "./" * (paths["sequences"][0] == "-" != paths["sequences"]) + paths["sequences"]
-        )
+        for path in (paths[role] for role in ("sequences", "second") if role in paths):
+            words.append(f"./{path}" if path.startswith("-") and path != "-" else path)
     if "control" in paths:
         words += ["--control", paths["control"]]
     for name, value in parameters.items():
@@ -60,53 +58,36 @@ def command_line(verb: str, run: dict[str, Any], defaults: dict[str, Any]) -> st
         if isinstance(value, bool):
             words.append(f"--{flag}" if value else f"--no-{flag}")
         else:
-            words += [
-                f"--{flag}",
-                "-".join(map(str, value)) if isinstance(value, list) else str(value),
-            ]
+            text = "-".join(map(str, value)) if isinstance(value, list) else str(value)
+            words += [f"--{flag}", text]
     return shlex.join([*words, "-o", "results"])
 
 
 def motifs_page(result: "FindResult") -> str:
     given = result.run["parameters"]
-    source = (
-        given["genes"]
-        or given["regions"]
-        or given["annotation"]
-        or result.run["inputs"]["sequences"]["path"]
-    )
+    source = given["genes"] or given["regions"] or given["annotation"]
+    source = source or result.run["inputs"]["sequences"]["path"]
     defaults = asdict(FindOptions()) | asdict(GenomeOptions()) | {"library": "auto"}
-    return (
-        _templates()
-        .get_template("find.html")
-        .render(
-            result=result,
-            subject=Path(source).name
-            if isinstance(source, str) and source != "-"
-            else "your sequences",
-            cards=[Card(result, motif) for motif in result.motifs[:_CARDS]],
-            command=command_line("find", result.run, defaults),
-        )
+    page = _templates().get_template("find.html")
+    return page.render(
+        result=result,
+        subject=Path(source).name
+        if isinstance(source, str) and source != "-"
+        else "your sequences",
+        cards=[Card(result, motif) for motif in result.motifs[:_CARDS]],
+        command=command_line("find", result.run, defaults),
     )
 
 
 def alignment_page(result: "AlignResult", view: str) -> str:
-    pairs, (a, b) = result.pairs, result.sequences
-    shown = {name: draws[:, :8] for name, draws in result.traces.items()}
+    pairs, shape = result.pairs, (len(result.sequences[0]), len(result.sequences[1]))
+    shown = {name.replace("_", " "): draws[:, :8] for name, draws in result.traces.items()}
     colours = (_CHAIN_COLOURS * 2)[: shown["identity"].shape[1]]
-    return (
-        _templates()
-        .get_template("align.html")
-        .render(
-            result=result,
-            view=view,
-            heat_map=charts.heat_map(
-                pairs["a"], pairs["b"], pairs["probability"], (len(a), len(b)), result.names
-            ),
-            traces=[
-                charts.traces(draws, colours, name.replace("_", " "))
-                for name, draws in shown.items()
-            ],
-            command=command_line("align", result.run, {}),
-        )
+    page = _templates().get_template("align.html")
+    return page.render(
+        result=result,
+        view=view,
+        heat_map=charts.heat_map(pairs["a"], pairs["b"], pairs["probability"], shape, result.names),
+        traces=[charts.traces(draws, colours, name) for name, draws in shown.items()],
+        command=command_line("align", result.run, {}),
     )

@@ -16,7 +16,7 @@ from gibbsite.compiled.lanes import LANES, lanes, load, store, where
 from gibbsite.compiled.memory import scratch
 from gibbsite.compiled.random import uniform_at
 from gibbsite.limits import MAX_WIDTH
-from gibbsite.model.windows import Windows, forward_start, mirror, record_length
+from gibbsite.model.windows import Windows, forward_start, opposite_start, record_length
 from gibbsite.sample.state import NO_SITE, State
 from gibbsite.sample.weights import rows_for, too_sharp, weigh, weigh_exactly
 
@@ -64,7 +64,7 @@ def draw_run(windows: Windows, state: State, group: int, record: int, low: int, 
                 i -= 1
             start, forward, reverse = first + i, weights[i, 0, lane], weights[i, 1, lane]
             if uniform_at(key, 2 * start + 1) * (forward + reverse) > forward:
-                start = mirror(windows, record, start)
+                start = opposite_start(windows, record, start)
             starts[low + i // width, lane] = start
             i -= width
 
@@ -93,7 +93,7 @@ def weigh_run(
     count, exactly = len(out), too_sharp(state, group)
     products, exact = scratch((RUN, LANES), np.float32), scratch((RUN, LANES), np.float64)
     for strand in range(windows.strands):
-        begin = mirror(windows, record, first + count - 1) if strand else first
+        begin = opposite_start(windows, record, first + count - 1) if strand else first
         if exactly:
             weigh_exactly(windows, state, group, begin, exact[:count])
         else:

@@ -8,7 +8,7 @@ from gibbsite.compiled.jit import helper, inline, parallel
 from gibbsite.compiled.lanes import LANES, lane_sum, lanes, larger, load, store
 from gibbsite.compiled.memory import scratch
 from gibbsite.limits import MAX_WIDTH
-from gibbsite.model.windows import ANR, Windows, mirror, record_length, starts_end
+from gibbsite.model.windows import ANR, Windows, opposite_start, record_length, starts_end
 from gibbsite.sample.any_sites import RUN, SUMS, sum_placements, weigh_run
 from gibbsite.sample.one_site import weight_of_none
 from gibbsite.sample.state import State
@@ -94,7 +94,9 @@ def _add_any_sites(
             arriving -= forward + reverse
             out.sites[np.uint64(first + i)] += lane_sum(forward)
             if windows.strands == 2:
-                out.sites[np.uint64(mirror(windows, record, first + i))] += lane_sum(reverse)
+                out.sites[np.uint64(opposite_start(windows, record, first + i))] += lane_sum(
+                    reverse
+                )
 
 
 @helper

@@ -5,7 +5,7 @@ enrichment. Those that resemble no control are compared with their own shuffles.
 """
 
 import logging
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from gibbsite.model.duplicates import later_copies
 from gibbsite.model.shuffle import shuffled
 from gibbsite.read.library import MotifSource, motifs_from
 from gibbsite.read.sequences import SequenceSource, blocks_of, read_sequences
+from gibbsite.scanning.filter import unpack
 from gibbsite.scanning.scan import background_frequencies
 from gibbsite.scanning.scanner import Scanner
 from gibbsite.scanning.strata import one_sided_test, stratify
@@ -55,21 +56,14 @@ def enrich(
     parts = [read_sequences(s, None, mask_lowercase) for s in (source, others) if s is not None]
     if any(part.alphabet.size != alphabet.size for part in parts):
         raise InputError(f"the motifs are {alphabet.name}, but the sequences are not")
-    strands = (alphabet if parts[0].alphabet.name == "dna" else parts[0].alphabet).strands(strand)
+    strands = parts[0].alphabet.strands(strand, alphabet)
     with using_threads(threads):
         data, strata, chosen = _design(parts, strands, np.random.default_rng(seed))
-        background = background_frequencies(
-            plain_corpus(data, strands).composition + 1, library[0], strands
-        )
+        composition = plain_corpus(data, strands).composition + 1
+        background = background_frequencies(composition, library[0], strands)
         scanner = Scanner(library, alphabet, background, strands, _CUTOFFS[-1])
-        having = np.zeros((2, len(library), len(_CUTOFFS), strata.max() + 1))
-        latest = np.full((len(library), 2), -1)
-        for batch in batches_of(blocks_of(data)):
-            for hits in scanner.hits(batch):
-                found = hits.stored["motif"].index, hits["record"], hits["p_value"]
-                _count_records(*found, strata, chosen, latest, having)
-    ours, theirs = having
-    sizes = [np.bincount(strata[chosen == side], minlength=having.shape[3]) for side in (1, 0)]
+        ours, theirs = _records_with_sites(scanner, data, strata, chosen)
+    sizes = [np.bincount(strata[chosen == side], minlength=strata.max() + 1) for side in (1, 0)]
     log_p, odds_ratios = one_sided_test(ours, theirs, *sizes)
 
     best = np.arange(len(library)), log_p.argmin(axis=1)
@@ -88,27 +82,44 @@ def enrich(
     return Table(table).select(np.argsort(log_p[best], kind="stable"))
 
 
-@kernel
-def _count_records(
-    motifs: np.ndarray,
-    records: np.ndarray,
-    p_values: np.ndarray,
-    strata: np.ndarray,
-    chosen: np.ndarray,
-    latest: np.ndarray,
-    having: np.ndarray,
-) -> None:
-    """Count each record once for each motif and cutoff that it has a hit at.
+class _Tally(NamedTuple):
+    limits: np.ndarray  # [motif, cutoff]: the greatest loss that passes
+    classes: np.ndarray  # [record]: its stratum and its side, as one number
+    latest: np.ndarray  # [motif, 2]: its last record with a hit, and the strictest cutoff met there
+    having: np.ndarray  # [class, motif, cutoff]
 
-    Hits come in order of record. `latest[motif]` has the last one, and its strictest cutoff so far.
-    """
-    for hit in range(len(motifs)):
-        motif, record = motifs[hit], records[hit]
-        if latest[motif, 0] != record:
-            latest[motif, 0], latest[motif, 1] = record, len(_CUTOFFS)
-        while latest[motif, 1] and p_values[hit] <= _CUTOFFS[latest[motif, 1] - 1] * (1 + 1e-9):
-            latest[motif, 1] -= 1
-            having[1 - chosen[record], motif, latest[motif, 1], strata[record]] += 1
+
+def _records_with_sites(
+    scanner: Scanner, data: Sequences, strata: np.ndarray, chosen: np.ndarray
+) -> np.ndarray:
+    """[chosen or control, motif, cutoff, stratum]"""
+    scores, motifs = scanner.scores, len(scanner.ids)
+    tails = np.split(scores.p_values, scores.offsets[1:-1])
+    limits = np.array([tail.searchsorted(_CUTOFFS * (1 + 1e-9), "right") - 1 for tail in tails])
+    having = np.zeros((2 * (strata.max() + 1), motifs, len(_CUTOFFS)), np.int32)
+    tally = _Tally(limits, 2 * strata + 1 - chosen, np.full((motifs, 2), -1), having)
+    for batch in batches_of(blocks_of(data)):
+        for hits in scanner.packed_hits(batch):
+            _count_records(hits, batch.origins, batch.first_record, tally)
+    return having.reshape(-1, 2, motifs, len(_CUTOFFS)).transpose(1, 2, 3, 0).astype(float, "C")
+
+
+@kernel
+def _count_records(hits: np.ndarray, origins: np.ndarray, first_record: int, tally: _Tally) -> None:
+    """Count each record once for each motif and cutoff that it has a hit at."""
+    limits, classes, latest, having = tally
+    place = 0
+    for hit in hits:
+        start, motif, _, loss = unpack(hit)
+        while place + 1 < len(origins) and origins[place + 1] <= start:
+            place += 1
+        record, m = first_record + place, np.uint64(motif)
+        met = latest[m, 1] if latest[m, 0] == record else len(_CUTOFFS)
+        missed = 0
+        for cutoff in range(len(_CUTOFFS)):
+            missed += loss > limits[m, cutoff]
+            having[classes[record], m, cutoff] += (loss <= limits[m, cutoff]) & (cutoff < met)
+        latest[m, 0], latest[m, 1] = record, min(met, missed)
 
 
 def _design(
@@ -132,11 +143,8 @@ def _design(
         raise InputError("the sequences have no known letters")
     copies = int(np.clip(_SHUFFLED_LETTERS // max(len(orphans.codes), 1), 2, 10))
     own = strata[alone] + strata.max() + 1
-    everything = joined(
-        [data.select(kept), orphans, *(shuffled(orphans, rng) for _ in range(copies))]
-    )
-    _, strata = np.unique(
-        np.concatenate([strata[kept], np.tile(own, copies + 1)]), return_inverse=True
-    )
+    shuffles = [shuffled(orphans, rng) for _ in range(copies)]
+    everything = joined([data.select(kept), orphans, *shuffles])
+    _, strata = np.unique(np.append(strata[kept], np.tile(own, copies + 1)), return_inverse=True)
     sides = np.concatenate([chosen[kept], np.repeat([1, 0], [len(alone), copies * len(alone)])])
     return everything, strata, sides

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gibbsite.compiled.bytes import add_saturating, below_255, byte_loader, lowest_bit
-from gibbsite.compiled.jit import helper, parallel
+from gibbsite.compiled.jit import helper, inline, parallel
 from gibbsite.compiled.memory import aligned, scratch
 from gibbsite.limits import MAX_WIDTH
 from gibbsite.scanning.scores import Scores
@@ -20,10 +20,12 @@ from gibbsite.sequences import offsets_of
 
 TILE = 1 << 18  # the most starts in a task
 PAD = 3 * MAX_WIDTH  # unknown letters that the text needs on each side
-MOTIF_SHIFT, START_SHIFT = 24, 40  # a hit is one number: start, motif, strand, and 23 bits of loss
+_TARGET_SHIFT, _START_SHIFT = 23, 40  # a hit is one number: its start, its target, its loss
 _WIDE, _NARROW = 64, 8  # lanes in a row. Narrow rows keep a lone motif's table small.
 _MOST_LETTERS = 24  # of a wide motif, the filter sees the most telling stretch
 _SYMBOLS = TILE + 2 * PAD
+_WAITING = 1024
+_LEAD = 4  # letters before a tile: a window in another phase begins in the symbol before
 
 
 class Filter(NamedTuple):
@@ -44,16 +46,14 @@ def build_filter(scores: Scores) -> Filter:
     reachable = reachable[np.argsort(-scores.widths[reachable], kind="stable")]
     lanes = np.repeat(2 * reachable[:, None] + np.arange(strands), span)
     targets = np.append(lanes, np.full(-len(lanes) % _WIDE, -1)).reshape(-1, _WIDE)
-    slots = np.minimum(
-        (scores.widths[targets[:, 0] // 2] + 2 * span - 2) // span, _MOST_LETTERS // span
-    )
+    widest = scores.widths[targets[:, 0] // 2]
+    slots = np.minimum((widest + 2 * span - 2) // span, _MOST_LETTERS // span)
     row_sizes = np.where(targets[:, _NARROW] < 0, _NARROW, _WIDE)
     offsets = offsets_of(slots * symbols * row_sizes)
     tables = aligned((offsets[-1],), np.uint8)
     tables.fill(255)
-    built = Filter(
-        tables, offsets, slots, row_sizes, targets, np.zeros_like(targets), span, symbols
-    )
+    columns = np.zeros_like(targets)
+    built = Filter(tables, offsets, slots, row_sizes, targets, columns, span, symbols)
     _fill_tables(len(targets), scores, built, work=4 * len(tables))
     return built
 
@@ -76,12 +76,9 @@ def _fill_tables(group: int, scores: Scores, built: Filter) -> None:
                 for symbol in range(built.symbols if 0 <= column < len(losses) else 0):
                     sums[symbol] += losses[column, symbol >> 2 * place & 3 if span == 4 else symbol]
             for symbol in range(built.symbols):
-                scaled = (
-                    int(sums[symbol] * (254 / max(limit, 1)) - 1e-9)
-                    if sums[symbol] <= limit
-                    else 255
-                )
-                table[(slot * built.symbols + symbol) * size + lane] = scaled
+                scaled = int(sums[symbol] * (254 / max(limit, 1)) - 1e-9)
+                row = slot * built.symbols + symbol
+                table[row * size + lane] = scaled if sums[symbol] <= limit else 255
 
 
 @helper
@@ -103,29 +100,36 @@ class Text(NamedTuple):
     codes: np.ndarray  # [ASCII value]
 
 
+class Tiles(NamedTuple):
+    edges: np.ndarray  # [tile + 1]: the starts that each one owns
+    hits: np.ndarray  # [tile, hit]
+    counts: np.ndarray  # [tile, 0], a cache line apart: one past its row's end is an overflow
+
+
+@inline
+def unpack(hit: int) -> tuple[int, int, int, int]:
+    """Its start, motif, strand and loss."""
+    target = (hit & (1 << _START_SHIFT) - 1) >> _TARGET_SHIFT
+    return hit >> _START_SHIFT, target >> 1, target & 1, hit & (1 << _TARGET_SHIFT) - 1
+
+
 @parallel
-def find_hits(
-    task: int,
-    scores: Scores,
-    built: Filter,
-    text: Text,
-    edges: np.ndarray,
-    hits: np.ndarray,
-    counts: np.ndarray,
-) -> None:
-    """Fill `hits[task]` from the starts `edges[task]` on. A count past its end is an overflow."""
-    low, high = edges[task], edges[task + 1]
-    symbols = scratch(_SYMBOLS, np.uint8)[
-        : (high - low + 2 * MAX_WIDTH) // built.span + 48 // built.span
-    ]
-    _symbolise(text, low - 4, built.span, symbols)
-    count, out = 0, hits[task]
+def find_hits(tile: int, scores: Scores, built: Filter, text: Text, tiles: Tiles) -> None:
+    """Sift the tile for each group of lanes. Survivors wait, to be scored many at a time."""
+    low, high = tiles.edges[tile], tiles.edges[tile + 1]
+    # The stretch that a lane sees begins up to a motif's width after the start that it stands for.
+    steps = (high - low + _LEAD + MAX_WIDTH) // built.span + 1
+    symbols = scratch(_SYMBOLS, np.uint8)[: steps + 3 + _MOST_LETTERS // built.span]
+    _symbolise(text, low - _LEAD, built.span, symbols)
+    survivors, tiles.counts[tile, 0] = scratch((_WAITING, 2), np.int64), 0
     for group in range(len(built.slots)):
-        if built.row_sizes[group] == _WIDE:
-            count = _sift_wide(scores, built, text, group, symbols, (low, high), out, count)
-        else:
-            count = _sift_narrow(scores, built, text, group, symbols, (low, high), out, count)
-    counts[task] = count
+        for first in range(0, steps, _WAITING):
+            part = first, min(first + _WAITING, steps)
+            if built.row_sizes[group] == _WIDE:
+                count = _sift_wide(built, group, symbols, part, survivors)
+            else:
+                count = _sift_narrow(built, group, symbols, part, survivors)
+            _rescore(scores, built, text, tiles, tile, group, survivors[:count])
 
 
 @helper
@@ -146,24 +150,17 @@ def _sifter(size: int) -> Callable[..., int]:
     load_row = byte_loader(size)
 
     def sift(
-        scores: Scores,
-        built: Filter,
-        text: Text,
-        group: int,
-        symbols: np.ndarray,
-        owned: tuple[int, int],
-        out: np.ndarray,
-        count: int,
+        built: Filter, group: int, symbols: np.ndarray, steps: tuple[int, int], out: np.ndarray
     ) -> int:
-        table = built.tables[built.offsets[group] : built.offsets[group + 1]]
+        """List each step at which some lane survives, with a bit for each such lane."""
+        table, count = built.tables[built.offsets[group] : built.offsets[group + 1]], 0
         slot_size, one, two, three = built.symbols * size, np.uint64(1), np.uint64(2), np.uint64(3)
-        for step in range(0, (owned[1] - owned[0] + 4 + MAX_WIDTH) // built.span + 1, 4):
+        for step in range(steps[0], steps[1], 4):
             at, slot = np.uint64(step), slot_size
-            a, b = load_row(table, size * symbols[at]), load_row(table, size * symbols[at + one])
-            c, d = (
-                load_row(table, size * symbols[at + two]),
-                load_row(table, size * symbols[at + three]),
-            )
+            a = load_row(table, size * symbols[at])
+            b = load_row(table, size * symbols[at + one])
+            c = load_row(table, size * symbols[at + two])
+            d = load_row(table, size * symbols[at + three])
             while slot < len(table):
                 at += one
                 a = add_saturating(a, load_row(table, slot + size * symbols[at]))
@@ -172,8 +169,10 @@ def _sifter(size: int) -> Callable[..., int]:
                 d = add_saturating(d, load_row(table, slot + size * symbols[at + three]))
                 slot += slot_size
             if below_255(a & b & c & d):
-                survivors = below_255(a), below_255(b), below_255(c), below_255(d)
-                count = _rescore(scores, built, text, group, step, survivors, owned, out, count)
+                count = _note(out, count, step, below_255(a))
+                count = _note(out, count, step + 1, below_255(b))
+                count = _note(out, count, step + 2, below_255(c))
+                count = _note(out, count, step + 3, below_255(d))
         return count
 
     sift.__qualname__ = f"sift_{size}"
@@ -183,32 +182,42 @@ def _sifter(size: int) -> Callable[..., int]:
 _sift_wide, _sift_narrow = _sifter(_WIDE), _sifter(_NARROW)
 
 
+@inline
+def _note(survivors: np.ndarray, count: int, step: int, lanes: int) -> int:
+    survivors[np.uint64(count), 0], survivors[np.uint64(count), 1] = step, lanes
+    return count + (lanes != 0)
+
+
 @helper
 def _rescore(
     scores: Scores,
     built: Filter,
     text: Text,
+    tiles: Tiles,
+    tile: int,
     group: int,
-    step: int,
-    survivors: tuple,
-    owned: tuple[int, int],
-    out: np.ndarray,
-    count: int,
-) -> int:
-    """`survivors` has a bit per lane for each of the symbols from `step` on."""
-    for index in range(4):
-        lanes = survivors[index]
+    survivors: np.ndarray,
+) -> None:
+    low, high, out, count = (
+        tiles.edges[tile],
+        tiles.edges[tile + 1],
+        tiles.hits[tile],
+        tiles.counts[tile, 0],
+    )
+    for index in range(len(survivors)):
+        step, lanes = survivors[index, 0], survivors[index, 1]
         while lanes:
-            lane, lanes = lowest_bit(lanes), lanes & (lanes - 1)
-            start = owned[0] - 4 + (step + index) * built.span - built.columns[group, lane]
-            if not owned[0] <= start < owned[1]:
+            lane, lanes = np.uint64(lowest_bit(lanes)), lanes & (lanes - 1)
+            start = low - _LEAD + step * built.span - built.columns[group, lane]
+            if not low <= start < high:
                 continue
             target = built.targets[group, lane]
-            losses, loss = scores.losses[target >> 1, target & 1], 0
-            for column in range(scores.widths[target >> 1]):
+            motif, loss = np.uint64(target >> 1), 0
+            losses = scores.losses[motif, np.uint64(target & 1)]
+            for column in range(scores.widths[motif]):
                 loss += losses[column, text.codes[text.letters[np.uint64(start + column)]]]
-            if loss <= scores.limits[target >> 1]:
+            if loss <= scores.limits[motif]:
                 if count < len(out):
-                    out[count] = start << START_SHIFT | target << MOTIF_SHIFT - 1 | loss
+                    out[np.uint64(count)] = start << _START_SHIFT | target << _TARGET_SHIFT | loss
                 count += 1
-    return count
+    tiles.counts[tile, 0] = count

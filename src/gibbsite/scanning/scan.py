@@ -3,8 +3,6 @@
 import itertools
 import logging
 import os
-import pickle
-import tempfile
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -12,21 +10,22 @@ import numpy as np
 
 from gibbsite.alphabet import Alphabet, detect
 from gibbsite.compiled.threads import using_threads
-from gibbsite.errors import InputError, OptionError, check_choice
-from gibbsite.genome.regions import Regions, some
+from gibbsite.errors import InputError, OptionError, some
+from gibbsite.genome.regions import Regions
 from gibbsite.genome.source import GenomeOptions
-from gibbsite.model.markov import markov_from
+from gibbsite.model.markov import count_words, markov_from
 from gibbsite.model.priors import protein_frequencies
 from gibbsite.motif import Motif
 from gibbsite.read.background import read_word_frequencies
 from gibbsite.read.fasta import Block
 from gibbsite.read.library import MotifSource, motifs_from
 from gibbsite.read.sequences import SequenceSource, blocks_of, describe, is_path
+from gibbsite.scanning.refine import best_hits, with_q_values
 from gibbsite.scanning.scanner import Scanner
 from gibbsite.scanning.stream import batches_of
 from gibbsite.table import Table
-from gibbsite.write.folder import write_stream
-from gibbsite.write.rows import bed_chunks, gff_chunks, tsv_chunks
+from gibbsite.write.stream import choose_format, write_stream
+from gibbsite.write.tables import bed_chunks, gff_chunks, tsv_chunks
 
 log = logging.getLogger(__name__)
 
@@ -80,44 +79,34 @@ class Scan:
         self._regions = source if isinstance(source, Regions) else None
         self._q_values, self._best, self._threads = q_values, best, threads
 
-        blocks = blocks_of(source, mask_lowercase)
-        first = list(itertools.islice(blocks, 1))
-        while not any(first[-1].letters) and not first[-1].rest and (more := next(blocks, None)):
-            first.append(more)
-        self._blocks: Iterable[Block] = itertools.chain(first, blocks)
-        self.alphabet = _alphabet(chosen, first[-1], describe(source))
-        strands = (chosen[0].alphabet if self.alphabet.name == "dna" else self.alphabet).strands(
-            strand
-        )
+        self._blocks, sample = _peek(blocks_of(source, mask_lowercase))
+        self.alphabet = _alphabet(chosen, sample, describe(source))
+        strands = self.alphabet.strands(strand, chosen[0].alphabet)
         if isinstance(background, str) and background == "sequences":
-            if is_path(source) and not os.path.isfile(source):
-                raise OptionError("the background 'sequences' needs a file that can be read twice")
-            counted = (
-                blocks_of(source, mask_lowercase) if is_path(source) else (self._keep_blocks())
-            )
-            background = sum(_composition(block, self.alphabet) for block in counted) + 1
+            background = self._letter_counts(source, mask_lowercase) + 1
         self.background = background_frequencies(background, chosen[0], strands)
         with using_threads(threads):
             self._scanner = Scanner(chosen, self.alphabet, self.background, strands, p_value)
         log.info(f"Background: {self._background_text()}")
-        if out_of_reach := [
-            m.id for m, k in zip(chosen, self._scanner.scores.limits, strict=True) if k < 0
-        ]:
-            log.warning(
-                f"No site of {some(out_of_reach, 20)} can reach p <= {p_value:g}: "
-                "short motifs need a looser cutoff."
-            )
+        _warn_about(chosen, self._scanner.scores.limits, p_value)
 
     def __iter__(self) -> Iterator[Table]:
         """There is always at least one table, which may be empty."""
-        tables = self._with_q_values() if self._q_values else self._all_hits(None)
+        scores = self._scanner.scores
+        tested = np.zeros(len(scores.widths), np.int64)
+        tables = self._all_hits(tested)
+        if self._q_values:
+            tables = with_q_values(tables, scores, tested)
         for table in best_hits(tables) if self._best else tables:
             public = Table({k: v for k, v in table.stored.items() if k not in ("record", "rank")})
             yield self._regions.place(public) if self._regions else public
 
-    def write(self, path: str | os.PathLike | None = None, format: str = "tsv") -> None:
-        """Stream the hits as "tsv", "bed" or "gff3" to a file, or to standard output."""
-        check_choice("format", format, ("tsv", "bed", "gff3"))
+    def write(self, path: str | os.PathLike | None = None, format: str | None = None) -> None:
+        """Stream the hits to a file, or to standard output.
+
+        `format` is "tsv", "bed" or "gff3". By default it follows the file's ending, or is "tsv".
+        """
+        format = choose_format(format, path, {"tsv": (), "bed": (), "gff3": ("gff",)})
         with using_threads(self._threads):
             write_stream(path, self._chunks(format))
 
@@ -133,9 +122,9 @@ class Scan:
                 kind = "nucleotide_motif" if self.alphabet.is_nucleic else "polypeptide_motif"
                 yield from gff_chunks(table, kind)
 
-    def _all_hits(self, tested: np.ndarray | None) -> Iterator[Table]:
+    def _all_hits(self, tested: np.ndarray) -> Iterator[Table]:
         for batch in batches_of(self._blocks):
-            if tested is not None:
+            if self._q_values:
                 tested += self._scanner.windows_tested(batch)
             tables = self._scanner.hits(batch)
             while True:
@@ -146,47 +135,21 @@ class Scan:
                 yield table
         yield self._scanner.table(np.zeros(0, np.int64), batch)
 
-    def _with_q_values(self) -> Iterator[Table]:
-        """Hits wait on disk until all of them have been counted."""
-        scores, tables = self._scanner.scores, 0
-        tested, counts = np.zeros(len(scores.widths), np.int64), np.zeros(len(scores.p_values))
-        with tempfile.TemporaryFile() as spool:
-            for table in self._all_hits(tested):
-                np.add.at(counts, table["rank"], 1)
-                pickle.dump(table, spool)
-                tables += 1
-            q_values = np.ones(len(counts))
-            for motif, (low, high) in enumerate(itertools.pairwise(scores.offsets)):
-                found = np.cumsum(counts[low:high])
-                ratios = scores.p_values[low:high] * tested[motif] / np.maximum(found, 1e-300)
-                q_values[low:high] = np.minimum.accumulate(np.minimum(ratios, 1)[::-1])[::-1]
-            spool.seek(0)
-            for _ in range(tables):
-                table = pickle.load(spool)
-                yield Table(table.stored | {"q_value": q_values[table["rank"]]})
-
-    def _keep_blocks(self) -> Iterable[Block]:
-        self._blocks = list(self._blocks)
-        return self._blocks
+    def _letter_counts(self, source: Any, mask_lowercase: bool) -> np.ndarray:
+        if not is_path(source):
+            blocks = self._blocks = list(self._blocks)
+        elif os.path.isfile(source):
+            blocks = blocks_of(source, mask_lowercase)  # type: ignore[assignment]
+        else:
+            raise OptionError("the background 'sequences' needs a file that can be read twice")
+        counts = np.zeros(self.alphabet.size, np.int64)
+        for codes in (self.alphabet.encode(block.text) for block in blocks):
+            counts += count_words(codes, np.array([0, len(codes)]), len(counts), 1)[0]
+        return counts
 
     def _background_text(self) -> str:
         shares = zip(self.alphabet.letters, self.background, strict=True)
         return " ".join(f"{letter} {share:.6g}" for letter, share in shares)
-
-
-def best_hits(tables: Iterable[Table]) -> Iterator[Table]:
-    """The first of each motif's best hits in each record."""
-    pending: list[Table] = []
-    for table in tables:
-        table = Table.concatenate([*pending, table])
-        order = np.lexsort((table["rank"], table["record"]))  # ranks also sort by motif
-        motifs, records = table.stored["motif"].index[order], table["record"][order]
-        leads = (np.diff(motifs, prepend=-1) != 0) | (np.diff(records, prepend=-1) != 0)
-        table = table.select(np.sort(order[leads]))
-        unfinished = table["record"] == table["record"].max(initial=0)
-        yield table.select(~unfinished)
-        pending = [table.select(unfinished).compacted()]
-    yield from pending
 
 
 def background_frequencies(background: Any, motif: Motif, strands: int) -> np.ndarray:
@@ -207,19 +170,35 @@ def background_frequencies(background: Any, motif: Motif, strands: int) -> np.nd
     return markov_from([given], strands).frequencies
 
 
-def _alphabet(motifs: list[Motif], block: Block, source: str) -> Alphabet:
+def _peek(blocks: Iterator[Block]) -> tuple[Iterable[Block], bytes]:
+    """The same blocks, and their first letters."""
+    seen: list[Block] = []
+    for block in blocks:
+        seen.append(block)
+        if block.letters:
+            break
+    return itertools.chain(seen, blocks), seen[-1].letters
+
+
+def _alphabet(motifs: list[Motif], sample: bytes, source: str) -> Alphabet:
     """The motifs' alphabet, spelled with T or U as the sequences are."""
-    sample = b"".join(letters[:20_000] for letters in [block.rest, *block.letters[:200]])
     found, wanted = detect(sample), motifs[0].alphabet
     if found.is_nucleic == wanted.is_nucleic:
         return found
-    if (
-        wanted.is_nucleic or len(sample.upper().translate(None, b"NX*")) > 50
-    ):  # ACG may be a peptide
+    may_be_a_peptide = len(sample.upper().translate(None, b"NX*")) <= 50
+    if wanted.is_nucleic or not may_be_a_peptide:
         raise InputError(f"{source}: the sequences are {found.name}, but the motifs {wanted.name}")
     return wanted
 
 
-def _composition(block: Block, alphabet: Alphabet) -> np.ndarray:
-    codes = alphabet.encode(b"".join([block.rest, *block.letters]))
-    return np.bincount(codes, minlength=alphabet.size)[: alphabet.size]
+def _warn_about(motifs: list[Motif], limits: np.ndarray, p_value: float) -> None:
+    if short := [motif.id for motif, limit in zip(motifs, limits, strict=True) if limit < 0]:
+        log.warning(
+            f"No site of {some(short, 20)} can reach p <= {p_value:g}: "
+            "short motifs need a looser cutoff."
+        )
+    if doubtful := [m.id for m in motifs if m.log10_p is not None and not m.significant]:
+        log.warning(
+            f"Not significant when found, yet scanned for: {some(doubtful, 20)}. "
+            f"To pick motifs, add their IDs to the file's name, as in FILE:{motifs[0].id}."
+        )

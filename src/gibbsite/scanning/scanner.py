@@ -9,21 +9,14 @@ from gibbsite.alphabet import Alphabet
 from gibbsite.compiled.jit import parallel
 from gibbsite.compiled.threads import thread_count
 from gibbsite.motif import Motif
-from gibbsite.scanning.filter import (
-    MOTIF_SHIFT,
-    PAD,
-    START_SHIFT,
-    TILE,
-    Text,
-    build_filter,
-    find_hits,
-)
+from gibbsite.scanning.filter import PAD, TILE, Text, Tiles, build_filter, find_hits, unpack
 from gibbsite.scanning.scores import Scores, scores_for
 from gibbsite.scanning.stream import Batch
 from gibbsite.table import Labels, Table, strand_column
 
 _HITS_PER_TASK = 1 << 16  # at least twice the most motifs, so that one start always fits
 _HITS_PER_TABLE = 1 << 18
+_HITS_AT_A_TIME = 1024
 
 
 class Scanner:
@@ -39,50 +32,45 @@ class Scanner:
         self.scores = scores_for(motifs, background, strands, p_value)
         self._filter = build_filter(self.scores)
         self._codes = alphabet.encode(bytes(range(256)))
+        self._spellings = alphabet.spell(np.stack([self._codes, self._codes ^ 3]))
         expected = len(motifs) * strands * p_value
         self._tile = int(np.clip(_HITS_PER_TASK / 4 / expected, 1, TILE))
 
     def hits(self, batch: Batch) -> Iterator[Table]:
         """In order of start, motif and strand. `record` and `rank` are for the callers' use."""
+        for hits in self.packed_hits(batch):
+            for first in range(0, len(hits), _HITS_PER_TABLE):
+                yield self.table(hits[first : first + _HITS_PER_TABLE], batch)
+
+    def packed_hits(self, batch: Batch) -> Iterator[np.ndarray]:
+        """The same, a number to each: see `unpack`."""
         text, low, end = Text(batch.letters, self._codes), PAD, len(batch.letters) - PAD
         threads = thread_count()
         found = np.empty((max(16, 2 * threads), _HITS_PER_TASK), np.int64)
         while low < end:
             tasks = min(len(found), 2 * threads * -(-(end - low) // (2 * threads * self._tile)))
             high = min(end, low + tasks * self._tile)
-            edges, counts = (
-                low + np.arange(tasks + 1) * (high - low) // tasks,
-                np.empty(tasks, np.int64),
-            )
+            edges = low + np.arange(tasks + 1) * (high - low) // tasks
+            tiles = Tiles(edges, found, np.empty((tasks, 8), np.int64))
             work = (high - low) * len(self._filter.slots) / 4
-            find_hits(tasks, self.scores, self._filter, text, edges, found, counts, work=work)
+            find_hits(tasks, self.scores, self._filter, text, tiles, work=work)
             # Tiles shrink where hits are dense, as in a repeat, and grow again after it.
-            fitting = (high - low) / tasks * _HITS_PER_TASK / 2 / max(counts.max(), 1)
-            if counts.max() > _HITS_PER_TASK or high < end:
-                self._tile = int(np.clip(fitting, 1, TILE))
-            if counts.max() <= _HITS_PER_TASK:
-                hits = np.concatenate(
-                    [row[:count] for row, count in zip(found, counts, strict=False)]
-                )
-                hits.sort()
-                for first in range(0, len(hits), _HITS_PER_TABLE):
-                    yield self.table(hits[first : first + _HITS_PER_TABLE], batch)
+            most = max(tiles.counts[:, 0].max(), 1)
+            if most > _HITS_PER_TASK or high < end:
+                self._tile = int(np.clip((high - low) / tasks * _HITS_PER_TASK / 2 / most, 1, TILE))
+            if most <= _HITS_PER_TASK:
+                rows = [row[:count] for row, count in zip(found, tiles.counts[:, 0], strict=False)]
+                for row in rows:
+                    row.sort()
+                yield np.concatenate(rows)
                 low = high
 
     def table(self, hits: np.ndarray, batch: Batch) -> Table:
         count, widest = len(hits), self.scores.widths.max()
         kinds = np.int32, np.int32, np.uint8, int, int, float, float, int, (np.uint8, (widest,))
         out = _Columns._make(np.empty(count, kind) for kind in kinds)
-        spelling = np.frombuffer(self.alphabet.letters.encode(), np.uint8).copy()
-        arguments = (
-            self.scores,
-            Text(batch.letters, self._codes),
-            spelling,
-            batch.origins,
-            hits,
-            out,
-        )
-        _unpack(-(-count // _UNPACKED), *arguments, work=30 * count)
+        source = _Source(batch.letters, self._spellings, batch.origins, hits)
+        _fill_columns(-(-count // _HITS_AT_A_TIME), self.scores, source, out, work=30 * count)
         return Table(
             {
                 "motif": Labels(self.ids, out.motif),
@@ -109,7 +97,11 @@ class Scanner:
         return self.strands * np.array(counts)[kinds]
 
 
-_UNPACKED = 1024
+class _Source(NamedTuple):
+    letters: np.ndarray
+    spellings: np.ndarray  # [strand, ASCII value]: the letter to show
+    origins: np.ndarray
+    hits: np.ndarray
 
 
 class _Columns(NamedTuple):
@@ -125,25 +117,19 @@ class _Columns(NamedTuple):
 
 
 @parallel
-def _unpack(
-    task: int,
-    scores: Scores,
-    text: Text,
-    spelling: np.ndarray,
-    origins: np.ndarray,
-    hits: np.ndarray,
-    out: _Columns,
-) -> None:
+def _fill_columns(task: int, scores: Scores, source: _Source, out: _Columns) -> None:
+    first, origins = task * _HITS_AT_A_TIME, source.origins
     record, high = 0, len(origins)
     while high - record > 1:
         middle = (record + high) // 2
-        if origins[middle] <= hits[task * _UNPACKED] >> START_SHIFT:
+        if origins[middle] <= unpack(source.hits[first])[0]:
             record = middle
         else:
             high = middle
-    for row in range(task * _UNPACKED, min((task + 1) * _UNPACKED, len(hits))):
-        at, motif = hits[row] >> START_SHIFT, hits[row] >> MOTIF_SHIFT & 0xFFFF
-        reverse, loss = hits[row] >> MOTIF_SHIFT - 1 & 1, hits[row] & (1 << MOTIF_SHIFT - 1) - 1
+    rows = slice(first, min(first + _HITS_AT_A_TIME, len(source.hits)))
+    out.site[rows] = 0
+    for row in range(rows.start, rows.stop):
+        at, motif, reverse, loss = unpack(source.hits[row])
         while record + 1 < len(origins) and origins[record + 1] <= at:
             record += 1
         width = scores.widths[motif]
@@ -152,8 +138,7 @@ def _unpack(
         out.score[row] = scores.best[motif] - loss * scores.steps[motif]
         out.rank[row] = scores.offsets[motif] + loss
         out.p_value[row] = scores.p_values[scores.offsets[motif] + loss]
-        site, flip = out.site[row], 3 * reverse
-        site[:] = 0
+        site, spelling, step = out.site[row], source.spellings[reverse], 1 - 2 * reverse
+        at += reverse * (width - 1)
         for column in range(width):
-            letter = text.letters[np.uint64(at + column + reverse * (width - 1 - 2 * column))]
-            site[column] = spelling[np.uint64(text.codes[letter] ^ flip)]
+            site[column] = spelling[source.letters[np.uint64(at + step * column)]]

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gibbsite.read.fasta import Block
-from gibbsite.read.sequences import UniqueNames
+from gibbsite.read.fasta import SEPARATOR, Block
+from gibbsite.read.names import UniqueNames
 from gibbsite.scanning.filter import PAD
 
 _BATCH = 1 << 22
-_SEPARATOR = b"*"
 
 
 class Batch(NamedTuple):
@@ -24,28 +23,24 @@ class Batch(NamedTuple):
 
 def batches_of(blocks: Iterable[Block]) -> Iterator[Batch]:
     buffer = np.empty(_BATCH + 2 * PAD, np.uint8)
-    buffer[:PAD] = ord(_SEPARATOR)
+    buffer[:PAD] = ord(SEPARATOR)
     filled, first_record = PAD, 0
     names: list[str] = []
     origins, unique = np.zeros(0, np.int64), UniqueNames()
     for block in blocks:
         names = names + unique.assign(block.names)
-        lengths = np.array([len(block.rest), *map(len, block.letters)]) + 1
-        origins = np.append(origins, filled + np.cumsum(lengths[:-1]))
-        text = np.frombuffer(_SEPARATOR.join([block.rest, *block.letters]), np.uint8)
+        origins = np.append(origins, filled + block.separators + 1)
+        text = np.frombuffer(block.text, np.uint8)
         while len(text):
             taken = min(len(text), _BATCH + PAD - filled)
-            buffer[filled : filled + taken], text, filled = (
-                text[:taken],
-                text[taken:],
-                filled + taken,
-            )
+            buffer[filled : filled + taken] = text[:taken]
+            text, filled = text[taken:], filled + taken
             if filled == _BATCH + PAD:
                 yield Batch(buffer[:filled], names, origins, first_record)
                 buffer[: 2 * PAD] = buffer[filled - 2 * PAD : filled]
                 origins, filled = origins - (filled - 2 * PAD), 2 * PAD
                 done = max(int(np.searchsorted(origins, PAD, "right")) - 1, 0)
                 names, origins, first_record = names[done:], origins[done:], first_record + done
-    buffer[filled : filled + PAD] = ord(_SEPARATOR)
+    buffer[filled : filled + PAD] = ord(SEPARATOR)
     yield Batch(buffer[: filled + PAD], names, origins, first_record)
     unique.report()

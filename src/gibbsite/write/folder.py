@@ -1,35 +1,35 @@
-"""Output that appears whole or not at all."""
+"""A run's folder, which appears whole or not at all."""
 
 import contextlib
 import fcntl
 import itertools
 import json
+import logging
 import os
 import shutil
-import stat
-import sys
-import uuid
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from gibbsite import __version__
 from gibbsite.errors import InputError
+
+log = logging.getLogger(__name__)
 
 RUN = "run.json"
 FORMAT = 1
 _STAGING = ".gibbsite-staging"
 
 
-def check_folder(folder: str | os.PathLike) -> None:
+def check_folder(folder: str | os.PathLike, command: str) -> None:
     """Fail now, and not after the work, if the results could not be written."""
-    nearest = next(
-        path for path in (Path(folder), *Path(folder).absolute().parents) if path.exists()
-    )
+    nearest = next(filter(Path.exists, (Path(folder), *Path(folder).absolute().parents)))
     if not nearest.is_dir():
         raise InputError(f"cannot write to {folder}: {nearest} is a file")
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise InputError(f"cannot write to {folder}: permission denied")
+    if (other := read_run(folder).get("command", command)) != command:
+        raise InputError(f"{folder} holds the results of '{other}'; choose another folder")
     if Path(folder, RUN).exists() and not read_run(folder):
         try:
             json.loads(Path(folder, RUN).read_bytes())
@@ -68,8 +68,8 @@ def write_folder(folder: str | os.PathLike, files: Mapping[str, str]) -> None:
     All is written aside first. Then the old run moves out, `run.json` first, and the new one
     moves in, `run.json` last. So the folder never mixes runs, and `run.json` means "finished".
     """
-    check_folder(folder)
     folder, run = Path(folder), json.loads(files[RUN])
+    check_folder(folder, run["command"])
     sources = [source["path"] for source in run.get("inputs", {}).values()]
     replaced = [folder / name for name in (*files, *read_run(folder).get("files", []))]
     check_inputs_survive(replaced, [*sources, *run.get("parameters", {}).values()])
@@ -93,6 +93,8 @@ def write_folder(folder: str | os.PathLike, files: Mapping[str, str]) -> None:
                 old.rmdir()
                 old.parent.rmdir()
             raise
+        for name in sorted(set(files) - earlier - {RUN}):
+            _set_aside(folder / name, new / name)
         for name in [RUN, *sorted((earlier | set(files)) - {RUN})]:
             if name == Path(name).name and (folder / name).is_file():
                 (folder / name).replace(old / name)
@@ -101,36 +103,12 @@ def write_folder(folder: str | os.PathLike, files: Mapping[str, str]) -> None:
         shutil.rmtree(folder / _STAGING)
 
 
-def write_stream(path: str | os.PathLike | None, chunks: Iterable[Any]) -> None:
-    """Write text or bytes to a file, which appears only when whole, or to standard output."""
-    chunks = iter(chunks)
-    first = list(itertools.islice(chunks, 1))  # most failures come before it
-    with _open_output(path) as file:
-        for chunk in itertools.chain(first, chunks):
-            file.write(chunk.encode() if isinstance(chunk, str) else chunk)
-        file.flush()
-
-
-@contextlib.contextmanager
-def _open_output(path: str | os.PathLike | None) -> Iterator[BinaryIO]:
-    if path is None or os.fspath(path) == "-":
-        with contextlib.suppress(BrokenPipeError):  # the reader, such as `head`, has enough
-            yield sys.stdout.buffer
-    elif os.path.exists(path) and (
-        not stat.S_ISREG(os.stat(path).st_mode) or os.fspath(path).startswith("/dev/")
-    ):
-        with open(path, "ab") as file:  # a pipe or a device cannot be replaced
-            yield file
-    else:
-        target = Path(path).resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        partial = target.with_name(f".gibbsite-{uuid.uuid4().hex[:12]}.partial")
-        try:
-            with open(partial, "wb") as file:
-                yield file
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+def _set_aside(path: Path, replacement: Path) -> None:
+    """Keep a file that no run of ours lists, under the first free name."""
+    if path.is_file() and path.read_bytes() != replacement.read_bytes():
+        names = (path.with_name(f"{path.name}.old{number}") for number in itertools.count(1))
+        kept = path.rename(next(name for name in names if not name.exists()))
+        log.warning(f"Kept the earlier {path} as {kept.name}.")
 
 
 @contextlib.contextmanager

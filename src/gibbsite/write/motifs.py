@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from gibbsite.errors import InputError, check_choice
+from gibbsite.errors import InputError
 from gibbsite.motif import Motif
 from gibbsite.read.library import MotifSource, motifs_from
-from gibbsite.write.folder import write_stream
+from gibbsite.write.stream import choose_format, write_stream
 
 
 def meme(motifs: Sequence[Motif], strands: int = 2) -> str:
-    """MEME's minimal format. A found motif's p-value stands in the field `E=`."""
+    """MEME's minimal format. The field `E=` holds the p-value, or 0 if there is none."""
     alphabet, background = motifs[0].alphabet, motifs[0].background
     if background is None:
         background = np.full(alphabet.size, 1 / alphabet.size)
@@ -26,7 +26,7 @@ def meme(motifs: Sequence[Motif], strands: int = 2) -> str:
         lines += [
             f"MOTIF {motif.id} {motif.name or motif.consensus}",
             f"letter-probability matrix: alength= {alphabet.size} w= {motif.width} "
-            f"nsites= {sites} E= {power_of_ten(getattr(motif, 'log10_p', 0.0))}",
+            f"nsites= {sites} E= {0 if motif.log10_p is None else power_of_ten(motif.log10_p)}",
             *(" " + " ".join(f"{p:.6f}" for p in column) for column in motif.probabilities),
             "",
         ]
@@ -54,9 +54,8 @@ def transfac(motifs: Sequence[Motif]) -> str:
     for motif in motifs:
         lines += [f"AC  {motif.id}", "XX", f"ID  {motif.name or motif.id}", "XX"]
         lines.append("P0  " + " ".join(f"{letter:>10}" for letter in motif.alphabet.letters))
-        for number, (row, symbol) in enumerate(
-            zip(_counts(motif), motif.consensus, strict=True), 1
-        ):
+        rows = zip(_counts(motif), motif.consensus, strict=True)
+        for number, (row, symbol) in enumerate(rows, 1):
             lines.append(f"{number:02}  {' '.join(f'{count:10.4f}' for count in row)}  {symbol}")
         lines += ["XX", "//"]
     return "\n".join(lines) + "\n"
@@ -90,8 +89,12 @@ WRITERS: dict[str, Callable[[Sequence[Motif]], str]] = {
 
 
 def write_motifs(
-    motifs: MotifSource, path: str | os.PathLike | None = None, format: str = "meme"
+    motifs: MotifSource, path: str | os.PathLike | None = None, format: str | None = None
 ) -> None:
-    """Write "meme", "jaspar", "transfac" or "homer" to a file, or to standard output."""
-    check_choice("format", format, tuple(WRITERS))
+    """Write motifs to a file, or to standard output.
+
+    `format` is "meme", "jaspar", "transfac" or "homer". By default it follows the file's ending,
+    or is "meme".
+    """
+    format = choose_format(format, path, dict.fromkeys(WRITERS, ()) | {"homer": ("motif",)})
     write_stream(path, [WRITERS[format](motifs_from(motifs))])

@@ -1,65 +1,34 @@
-"""Tables as text, at millions of rows a second: TSV, BED and GFF3."""
+"""A table's rows as lines of text, at tens of millions a second."""
 
-import re
+import math
 import string
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
-from urllib.parse import quote
 
 import numpy as np
 
-from gibbsite.compiled.jit import helper, parallel
-from gibbsite.sequences import offsets_of
+from gibbsite.compiled.bytes import lowest_bit
+from gibbsite.compiled.jit import helper, inline, parallel
+from gibbsite.compiled.lanes import LANES, lane_bits, lanes, load, moved_up, store
 from gibbsite.table import Labels, Table
 
-_FORMULA = re.compile(r'[="@]|[+-](?!\d*\.?\d*$)')
-_TSV_FORMATS = {
-    "probability": "4",
-    "score": "3",
-    "expected": "1",
-    "odds_ratio": "2",
-    "similarity": "3",
-}
-_ROWS_PER_TASK, _ROWS_PER_CHUNK = 1 << 12, 1 << 18
-_TEXT, _SCIENTIFIC = -1, -2  # any other kind of field is a number of decimals
-_LONGEST_NUMBER = 22
+SEPARATOR = "\0"  # it goes before each of the names that `escape` is given as one text
 
-
-def cell(text: str) -> str:
-    """A leading apostrophe keeps a spreadsheet from taking a name for a formula or a quotation."""
-    return "'" + text if _FORMULA.match(text) else text
-
-
-def tsv(table: Table) -> str:
-    return b"".join(tsv_chunks(table)).decode()
-
-
-def tsv_chunks(table: Table, header: bool = True) -> Iterator[Any]:
-    if header:
-        yield ("\t".join(table.columns) + "\n").encode()
-    fields = (f"{{{name}:{_TSV_FORMATS.get(name, '')}}}" for name in table.columns)
-    yield from render("\t".join(fields), table, cell)
-
-
-def bed_chunks(table: Table, scores: np.ndarray) -> Iterator[Any]:
-    """BED6. Scores are clipped to BED's range of 0 to 1000."""
-    scored = Table(table.stored | {"bed": np.clip(np.rint(scores), 0, 1000).astype(np.int64)})
-    return render("{sequence}\t{start}\t{end}\t{motif}\t{bed}\t{strand}", scored, cell)
-
-
-def gff_chunks(hits: Table, kind: str) -> Iterator[Any]:
-    extras = hits.columns[hits.columns.index("p_value") :]
-    template = f"{{sequence}}\tgibbsite\t{kind}\t{{first}}\t{{end}}\t{{score:3}}\t{{strand}}\t.\t"
-    template += ";".join(["Name={motif}", *(f"{name}={{{name}}}" for name in extras)])
-    one_based = Table(hits.stored | {"first": hits["start"] + 1})
-    return render(template, one_based, lambda text: quote(text, safe=":^*$@!+?|"))
+_ROWS_PER_TASK, _ROWS_PER_CHUNK = 1 << 11, 1 << 16
+_LABEL, _PADDED, _SCIENTIFIC = -1, -2, -3  # any other kind of field is a number of decimals
+_MOST_DIGITS, _LONGEST_NUMBER, _MOST_EXPONENT = 15, 24, 300
+_TENS = 10.0 ** np.arange(-_MOST_EXPONENT, _MOST_EXPONENT + 1)
+_PLACE_VALUES = np.append(10.0 ** np.arange(-_MOST_DIGITS, 1), np.zeros(LANES))
+_NEWLINE, _MINUS, _POINT, _ZERO, _E = b"\n-.0e"
 
 
 class _Layout(NamedTuple):
     kinds: np.ndarray  # [field]
-    values: np.ndarray  # [field, row]: a number, or the index of a text
-    texts: np.ndarray  # all texts, end to end; the first of them go before each field
-    offsets: np.ndarray
+    sizes: np.ndarray  # [field]: the most bytes that it takes
+    firsts: np.ndarray  # [field]: its first label, or the place of its padded text
+    values: np.ndarray  # [field, row]: a number, or which of its labels
+    texts: np.ndarray  # all labels, each after a separator, and then padded text
+    separators: np.ndarray  # label f is the literal text before field f
 
 
 def render(template: str, table: Table, escape: Callable[[str], str]) -> Iterator[Any]:
@@ -67,95 +36,122 @@ def render(template: str, table: Table, escape: Callable[[str], str]) -> Iterato
     parts = list(string.Formatter().parse(template))
     for first in range(0, len(table), _ROWS_PER_CHUNK):
         rows = table.select(slice(first, first + _ROWS_PER_CHUNK))
-        layout, longest = _lay_out(parts, rows, escape)
-        tasks = -(-len(rows) // _ROWS_PER_TASK)
-        out = np.empty((tasks, min(len(rows), _ROWS_PER_TASK) * longest), np.uint8)
-        sizes = np.empty(tasks, np.int64)
-        _write_rows(tasks, layout, out, sizes, work=100 * len(rows))
+        layout, tasks = _lay_out(parts, rows, escape), -(-len(rows) // _ROWS_PER_TASK)
+        room = min(len(rows), _ROWS_PER_TASK) * (layout.sizes.sum() + len(template)) + 2 * LANES
+        out, sizes = np.empty((tasks, room), np.uint8), np.empty(tasks, np.int64)
+        _write_rows(tasks, layout, out, sizes, work=40 * len(rows))
         yield from (text[:size].data for text, size in zip(out, sizes, strict=True))
 
 
-def _lay_out(parts: list, table: Table, escape: Callable[[str], str]) -> tuple[_Layout, int]:
-    """The layout, and a bound on the length of a line."""
-    texts: list[Any] = [literal.encode() for literal, *_ in parts]
-    lengths = [np.array([len(text) for text in texts])]
-    kinds, values = np.zeros(len(parts), np.int64), np.empty((len(parts), len(table)), np.int64)
-    longest = 1 + int(lengths[0].sum())
+def _lay_out(parts: list, table: Table, escape: Callable[[str], str]) -> _Layout:
+    kinds, sizes, firsts = np.zeros((3, len(parts)), np.int64)
+    values, known = np.empty((len(parts), len(table))), len(parts)
+    labels, padded = [_joined([literal for literal, *_ in parts]).encode()], list[bytes]()
     for field, (_, name, decimals, _) in enumerate(parts):
-        column, known = table.stored[name], sum(map(len, lengths))
+        column = table.stored[name]
         if isinstance(column, Labels):
-            used = np.flatnonzero(np.bincount(column.index))
-            names = [
-                escape(column.names[i]).encode(errors="backslashreplace") for i in used.tolist()
-            ]
-            texts += names
-            lengths.append(np.array([len(name) for name in names]))
-            place = np.zeros(used[-1] + 1, np.int64)
-            place[used] = known + np.arange(len(used))
-            kinds[field], values[field] = _TEXT, place[column.index]
+            column = column.compacted()
+            labels.append(escape(_joined(column.names)).encode(errors="backslashreplace"))
+            kinds[field], firsts[field], values[field] = _LABEL, known, column.index
+            sizes[field], known = np.diff(_separators(labels[-1])).max(), known + len(column.names)
         elif column.dtype.kind == "S":
-            texts.append(column.tobytes())
-            lengths.append(np.full(len(column), column.itemsize))
-            kinds[field], values[field] = _TEXT, known + np.arange(len(column))
-        elif column.dtype.kind != "f":
-            values[field] = column
-        elif decimals:
-            kinds[field], values[field] = int(decimals), np.rint(column * 10 ** int(decimals))
+            kinds[field], sizes[field] = _PADDED, column.itemsize
+            firsts[field] = sum(map(len, padded))
+            padded.append(column.tobytes())
         else:
-            exponents = np.floor(np.log10(np.maximum(column, 1e-300)) + 2.2e-5)  # 9.9996 rounds up
-            digits = np.rint(column / 10.0**exponents * 1000)
-            kinds[field], values[field] = _SCIENTIFIC, 1000 * digits + exponents + 500
-        longest += int(lengths[-1].max()) if kinds[field] == _TEXT else _LONGEST_NUMBER
-    joined = np.frombuffer(b"".join(texts), np.uint8)
-    return _Layout(kinds, values, joined, offsets_of(np.concatenate(lengths))), longest
+            kinds[field] = 0 if column.dtype.kind != "f" else int(decimals or _SCIENTIFIC)
+            sizes[field], values[field] = _LONGEST_NUMBER, column
+    separators = _separators(b"".join(labels))
+    firsts[kinds == _PADDED] += separators[-1]
+    texts = np.frombuffer(b"".join([*labels, *padded, bytes(LANES)]), np.uint8)
+    return _Layout(kinds, sizes, firsts, values, texts, separators)
+
+
+def _joined(names: Any) -> str:
+    text = SEPARATOR + SEPARATOR.join(names)
+    if text.count(SEPARATOR) == len(names):
+        return text
+    return _joined([name.replace(SEPARATOR, "") for name in names])
+
+
+def _separators(labels: bytes) -> np.ndarray:
+    return np.append(np.flatnonzero(np.frombuffer(labels, np.uint8) == 0), len(labels))
 
 
 @parallel
 def _write_rows(task: int, layout: _Layout, outs: np.ndarray, sizes: np.ndarray) -> None:
-    out, at = outs[task], 0
-    for row in range(
-        task * _ROWS_PER_TASK, min((task + 1) * _ROWS_PER_TASK, layout.values.shape[1])
-    ):
+    """Text moves a whole vector at a time, and what overshoots is then written over."""
+    out, at, first = outs[task], 0, task * _ROWS_PER_TASK
+    for row in range(first, min(first + _ROWS_PER_TASK, layout.values.shape[1])):
         for field in range(len(layout.kinds)):
-            at = _put_text(out, at, layout, field)
+            at = _put_label(out, at, layout, field)
             kind, value = layout.kinds[field], layout.values[field, row]
-            if kind == _TEXT:
-                at = _put_text(out, at, layout, value)
+            if kind == _LABEL:
+                at = _put_label(out, at, layout, layout.firsts[field] + int(value))
+            elif kind == _PADDED:
+                size = layout.sizes[field]
+                at = _put_padded(out, at, layout.texts, layout.firsts[field] + row * size, size)
             elif kind == _SCIENTIFIC:
-                at = _put_number(out, at, value // 1000, 3)
-                exponent = value % 1000 - 500
-                if exponent:
-                    out[at] = 101  # e
-                    at = _put_number(out, at + 1, exponent, 0)
+                at = _put_scientific(out, at, value)
             else:
                 at = _put_number(out, at, value, kind)
-        out[at] = 10  # a line break
+        out[at] = _NEWLINE
         at += 1
     sizes[task] = at
 
 
-@helper
-def _put_text(out: np.ndarray, at: int, layout: _Layout, index: int) -> int:
-    for p in range(layout.offsets[index], layout.offsets[index + 1]):
-        letter = out[np.uint64(at)] = layout.texts[np.uint64(p)]
-        at += letter != 0  # fixed-width text is padded with zeros
-    return at
+@inline
+def _put_label(out: np.ndarray, at: int, layout: _Layout, index: int) -> int:
+    first = layout.separators[np.uint64(index)] + 1
+    size = layout.separators[np.uint64(index + 1)] - first
+    done = 0
+    while done < size:
+        store(out, at + done, load(layout.texts, first + done))
+        done += LANES
+    return at + size
+
+
+@inline
+def _put_padded(out: np.ndarray, at: int, texts: np.ndarray, first: int, size: int) -> int:
+    for done in range(0, size, LANES):
+        letters = load(texts, first + done)
+        store(out, at + done, letters)
+        zeros = lane_bits(letters == 0)
+        if zeros:
+            return at + min(done + lowest_bit(zeros), size)
+    return at + size
 
 
 @helper
-def _put_number(out: np.ndarray, at: int, value: int, decimals: int) -> int:
-    """Write value / 10**decimals."""
-    if value < 0:
-        out[at] = 45  # -
-        at += 1
-    rest, ten, digits, bound = np.uint64(abs(value)), np.uint64(10), 1, 10
-    while bound <= abs(value) or digits <= decimals:
-        digits, bound = digits + 1, bound * 10
-    end = p = at + digits + (decimals > 0)
-    for place in range(digits):
-        if place == decimals and decimals:
-            p -= 1
-            out[np.uint64(p)] = 46  # .
-        p -= 1
-        out[np.uint64(p)], rest = np.uint64(48) + rest % ten, rest // ten
-    return end
+def _put_scientific(out: np.ndarray, at: int, value: float) -> int:
+    exponent = math.floor(math.log10(max(value, _TENS[0])) + 2.17153e-5)  # 9.9995 rounds up
+    at = _put_number(out, at, value / _TENS[_MOST_EXPONENT + exponent], 3)
+    if not exponent:
+        return at
+    out[at] = _E
+    return _put_number(out, at + 1, float(exponent), 0)
+
+
+@helper
+def _put_number(out: np.ndarray, at: int, value: float, decimals: int) -> int:
+    scaled = np.rint(value * _TENS[np.uint64(_MOST_EXPONENT + decimals)])
+    out[np.uint64(at)] = _MINUS
+    at, scaled, digits = at + (scaled < 0), abs(scaled), decimals + 1
+    while digits < _MOST_DIGITS and scaled >= _TENS[np.uint64(_MOST_EXPONENT + digits)]:
+        digits += 1
+    whole = digits - decimals
+    store(out, at, _digits(scaled, digits))
+    if not decimals:
+        return at + whole
+    out[np.uint64(at + whole)] = _POINT
+    store(out, at + whole + 1, _digits(scaled, decimals))
+    return at + digits + 1
+
+
+@inline
+def _digits(whole: float, count: int) -> Any:
+    """The last `count` digits, from the first lane on."""
+    first = _MOST_DIGITS + 1 - count
+    leading = lanes((whole + 0.5) * load(_PLACE_VALUES, first), np.int64)
+    before = moved_up(leading, 1, int((whole + 0.5) * _PLACE_VALUES[np.uint64(first - 1)]))
+    return lanes(leading, np.uint8) - 10 * lanes(before, np.uint8) + _ZERO

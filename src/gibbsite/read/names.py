@@ -1,0 +1,33 @@
+"""Names that tell records apart."""
+
+import logging
+
+log = logging.getLogger(__name__)
+
+
+class UniqueNames:
+    """Gives repeated names the endings _2, _3 and so on, and calls nameless records `seq`."""
+
+    def __init__(self) -> None:
+        self._uses: dict[str, int] = {}
+        self._changed = 0
+
+    def assign(self, names: list[str]) -> list[str]:
+        fresh = dict.fromkeys(names, 1)
+        if len(fresh) == len(names) and "" not in fresh and self._uses.keys().isdisjoint(fresh):
+            self._uses |= fresh
+            return names
+        unique = []
+        for name in names:
+            new = stem = name or "seq"
+            while new in self._uses or (new != name and new in fresh):
+                self._uses[stem] = self._uses.get(stem, 1) + 1
+                new = f"{stem}_{self._uses[stem]}"
+            self._uses[new] = 1
+            self._changed += new != name
+            unique.append(new)
+        return unique
+
+    def report(self) -> None:
+        if self._changed:
+            log.info(f"Renamed {self._changed:,} sequences whose names were repeated or empty.")
