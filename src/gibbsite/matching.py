@@ -17,7 +17,7 @@ from gibbsite.model.similarity import Packed, overlaps
 from gibbsite.motif import Motif
 from gibbsite.read.jaspar import jaspar_core
 from gibbsite.read.library import MotifSource, motifs_from
-from gibbsite.table import Table, labels, strand_column
+from gibbsite.table import Table, greatest, labels, strand_column
 
 _CONFIDENT = 0.05
 _NULL_COLUMNS = 500
@@ -102,8 +102,7 @@ def closest(queries: Sequence[Motif], library: list[Motif], top: int) -> list[li
     for query in queries:
         matrix, strands = query.probabilities - 0.25, query.alphabet.strands(None)
         fit, cumulants, matches = overlaps(matrix, known, strands), _cumulants(matrix), []
-        near = np.flatnonzero(fit.likeness >= np.sort(fit.likeness)[-top:][0])
-        for index in near[np.argsort(-fit.likeness[near], kind="stable")[:top]]:
+        for index in greatest(fit.likeness, top):
             motif, shift, flipped = library[index], int(fit.shift[index]), bool(fit.flipped[index])
             other = (motif.reverse_complement() if flipped else motif).probabilities - 0.25
             low, high = max(shift, 0), min(query.width, shift + motif.width)

@@ -42,6 +42,12 @@ def strand_column(reverse: np.ndarray) -> Labels:
     return Labels(("+", "-"), reverse.astype(np.uint8))
 
 
+def greatest(values: np.ndarray, count: int) -> np.ndarray:
+    """The places of the `count` greatest values, greatest first. Ties go to the earliest."""
+    near = np.flatnonzero(values >= np.sort(values)[-count:].min(initial=np.inf))
+    return near[np.argsort(-values[near], kind="stable")[:count]]
+
+
 class Table:
     """`table["start"]` is a NumPy array, and iterating gives each row as a dict."""
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from gibbsite.compiled.jit import parallel
 from gibbsite.compiled.lanes import LANES
+from gibbsite.compiled.threads import thread_count
 from gibbsite.discovery.posterior import Posterior
 from gibbsite.limits import MAX_WIDTH
 from gibbsite.model.corpus import Corpus
@@ -14,7 +15,7 @@ from gibbsite.sample.chains import Chains
 from gibbsite.sample.probabilities import LONGEST_ANR_RECORD, Probabilities, site_probabilities
 from gibbsite.sequences import batches, cut
 
-_BATCH_LETTERS = 1 << 21
+_BATCH_LETTERS = 1 << 21, 1 << 24  # within these, enough for a record to each thread
 _DRAW_LETTERS = 4_000_000  # draws times letters: small inputs are scored under more draws
 _MARGIN = 2 * MAX_WIDTH  # under `anr`, a site does not feel what lies further off
 _ERASED = 0.1  # later motifs keep off every window that is this probable, or would be if alone
@@ -39,7 +40,8 @@ def call_sites(
     draws.load(posterior.counts, posterior.mirror)
     draws.draw_frequencies()
     pieces, parts = _pieces(corpus, site_model), []
-    for batch in batches(pieces[1] - pieces[0], _BATCH_LETTERS):
+    lengths = pieces[1] - pieces[0]
+    for batch in batches(lengths, np.clip(thread_count() * lengths.max(), *_BATCH_LETTERS)):
         begins, ends, owned_from, owned_to = pieces[:, batch]
         windows = windows_of(corpus.stretches(begins, ends - begins), width, site_model, words)
         probabilities = site_probabilities(windows, draws.state)

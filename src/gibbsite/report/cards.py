@@ -9,6 +9,7 @@ from markupsafe import Markup
 from gibbsite.logo import logo
 from gibbsite.motif import Motif
 from gibbsite.report import charts
+from gibbsite.table import greatest
 
 if TYPE_CHECKING:
     from gibbsite.discovery.result import FindResult, FoundMotif
@@ -32,7 +33,7 @@ class Card:
         if motif.alphabet.name == "dna":
             self.logos["reverse"] = Markup(motif.reverse_complement().logo())
         self.lined_up = self._lined_up()
-        likeliest = np.argsort(-motif.sites["probability"], kind="stable")[:_LISTED_SITES]
+        likeliest = greatest(motif.sites["probability"], _LISTED_SITES)
         self.sites: list[dict[str, Any]] = list(motif.sites.select(likeliest).compacted())
 
     def _lined_up(self) -> list[Markup]:

@@ -14,7 +14,7 @@ from gibbsite.scanning.scores import Scores, scores_for
 from gibbsite.scanning.stream import Batch
 from gibbsite.table import Labels, Table, strand_column
 
-_HITS_PER_TASK = 1 << 16  # at least twice the most motifs, so that one start always fits
+_HITS_PER_TASK = 1 << 18  # at least twice the most motifs, so that one start always fits
 _HITS_PER_TABLE = 1 << 18
 _HITS_AT_A_TIME = 1024
 
@@ -67,8 +67,9 @@ class Scanner:
 
     def table(self, hits: np.ndarray, batch: Batch) -> Table:
         count, widest = len(hits), self.scores.widths.max()
-        kinds = np.int32, np.int32, np.uint8, int, int, float, float, int, (np.uint8, (widest,))
-        out = _Columns._make(np.empty(count, kind) for kind in kinds)
+        kinds = np.int32, np.int32, np.uint8, int, int, float, float, int
+        sites = np.zeros((count, widest), np.uint8)
+        out = _Columns._make([*(np.empty(count, kind) for kind in kinds), sites])
         source = _Source(batch.letters, self._spellings, batch.origins, hits)
         _fill_columns(-(-count // _HITS_AT_A_TIME), self.scores, source, out, work=30 * count)
         return Table(
@@ -126,9 +127,7 @@ def _fill_columns(task: int, scores: Scores, source: _Source, out: _Columns) -> 
             record = middle
         else:
             high = middle
-    rows = slice(first, min(first + _HITS_AT_A_TIME, len(source.hits)))
-    out.site[rows] = 0
-    for row in range(rows.start, rows.stop):
+    for row in range(first, min(first + _HITS_AT_A_TIME, len(source.hits))):
         at, motif, reverse, loss = unpack(source.hits[row])
         while record + 1 < len(origins) and origins[record + 1] <= at:
             record += 1

@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from gibbsite.compiled.bytes import lowest_bit
-from gibbsite.compiled.jit import helper, inline, parallel
+from gibbsite.compiled.jit import inline, parallel
 from gibbsite.compiled.lanes import LANES, lane_bits, lanes, load, moved_up, store
 from gibbsite.table import Labels, Table
 
 SEPARATOR = "\0"  # it goes before each of the names that `escape` is given as one text
 
 _ROWS_PER_TASK, _ROWS_PER_CHUNK = 1 << 11, 1 << 16
+_FEW_NAMES = 4096
 _LABEL, _PADDED, _SCIENTIFIC = -1, -2, -3  # any other kind of field is a number of decimals
 _MOST_DIGITS, _LONGEST_NUMBER, _MOST_EXPONENT = 15, 24, 300
 _TENS = 10.0 ** np.arange(-_MOST_EXPONENT, _MOST_EXPONENT + 1)
@@ -50,7 +51,7 @@ def _lay_out(parts: list, table: Table, escape: Callable[[str], str]) -> _Layout
     for field, (_, name, decimals, _) in enumerate(parts):
         column = table.stored[name]
         if isinstance(column, Labels):
-            column = column.compacted()
+            column = column.compacted() if len(column.names) > _FEW_NAMES else column
             labels.append(escape(_joined(column.names)).encode(errors="backslashreplace"))
             kinds[field], firsts[field], values[field] = _LABEL, known, column.index
             sizes[field], known = np.diff(_separators(labels[-1])).max(), known + len(column.names)
@@ -122,17 +123,21 @@ def _put_padded(out: np.ndarray, at: int, texts: np.ndarray, first: int, size: i
     return at + size
 
 
-@helper
+@inline
 def _put_scientific(out: np.ndarray, at: int, value: float) -> int:
-    exponent = math.floor(math.log10(max(value, _TENS[0])) + 2.17153e-5)  # 9.9995 rounds up
-    at = _put_number(out, at, value / _TENS[_MOST_EXPONENT + exponent], 3)
+    twos = (np.float64(value).view(np.int64) >> 52) - 1023
+    exponent = (
+        math.floor(twos * math.log10(2)) if _TENS[0] < value < _TENS[-2] else 0
+    )  # or one short
+    exponent += value >= 9.9995 * _TENS[np.uint64(_MOST_EXPONENT + exponent)]
+    at = _put_number(out, at, value * _TENS[np.uint64(_MOST_EXPONENT - exponent)], 3)
     if not exponent:
         return at
     out[at] = _E
     return _put_number(out, at + 1, float(exponent), 0)
 
 
-@helper
+@inline
 def _put_number(out: np.ndarray, at: int, value: float, decimals: int) -> int:
     scaled = np.rint(value * _TENS[np.uint64(_MOST_EXPONENT + decimals)])
     out[np.uint64(at)] = _MINUS
