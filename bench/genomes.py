@@ -1,4 +1,4 @@
-"""Promoters beside bedtools, gene lists to motifs, enrichment's error rate, and genome scale."""
+"""Promoters beside bedtools, gene lists to motifs, false reports, and genome scale."""
 
 import gzip
 import subprocess
@@ -10,6 +10,7 @@ from common import GIBBSITE, load, run_checks, timed, verdict
 import gibbsite
 from gibbsite.genome.promoters import Promoters
 from gibbsite.read.library import motifs_from
+from gibbsite.write.folder import read_run
 from gibbsite.write.motifs import meme
 
 
@@ -59,37 +60,29 @@ def bedtools(shared, scratch):
 def regulons(shared, scratch):
     judge, suite = load(shared / "judge.py"), shared / "data/regulons"
     genome, annotation = files(shared, "yeast_R64")
-    for seed in range(2):
-        command = [
-            *GIBBSITE,
-            "find",
-            "--genome",
-            genome,
-            "--annotation",
-            annotation,
-            "--seed",
-            seed,
-        ]
-        lists = sorted((suite / "genes").iterdir())
-        seconds = [
-            timed([*command, "--genes", path, "-o", scratch / path.stem]).wall for path in lists
-        ]
-        print(
-            f"seed {seed}:",
-            judge.means(judge.judge(suite, scratch)),
-            f"slowest {max(seconds):.1f} s",
-        )
+    find = [*GIBBSITE, "find", "--genome", genome, "--annotation", annotation]
+    for seed in range(3):
+        slowest = significant = 0
+        for path in sorted((suite / "genes").iterdir()):
+            run = timed([*find, "--seed", seed, "--genes", path, "-o", scratch / path.stem])
+            slowest = max(slowest, run.wall)
+            significant += read_run(scratch / path.stem)["motifs"][0]["significant"]
+        figures = judge.means(judge.judge(suite, scratch))
+        print(f"seed {seed}: {figures}, {significant} significant, slowest {slowest:.1f} s")
 
 
-def enrichment(shared, _):
+def random_lists(shared, _):
+    """Neither `enrich` nor `find` should see anything in genes that are picked at random."""
     every, rng = Promoters(*files(shared, "yeast_R64")), np.random.default_rng(0)
-    names, false = [region.name for region in every.all().rows], 0
+    names, enriched, found = [region.name for region in every.all().rows], 0, 0
     for _ in range(100):
-        chosen, others = every.split(rng.choice(names, rng.choice([10, 50, 300]), replace=False))
-        false += (
-            gibbsite.enrich("jaspar:fungi", chosen, control=others)["adjusted_p_value"][0] <= 0.05
-        )
-    verdict("random gene lists with an enriched motif, of 100", false, most=5)
+        genes = rng.choice(names, rng.choice([10, 50, 300]), replace=False)
+        chosen, others = every.split(genes, mask_lowercase=False)
+        table = gibbsite.enrich("jaspar:fungi", chosen, control=others)
+        enriched += table["adjusted_p_value"][0] <= 0.05
+        found += any(motif.significant for motif in gibbsite.find(chosen, control=others).motifs)
+    verdict("random gene lists with an enriched motif, of 100", enriched, most=5)
+    verdict("random gene lists with a significant found motif, of 100", found, most=5)
 
 
 def fly(shared, scratch):
@@ -128,4 +121,4 @@ def gigabases(_, scratch):
 
 
 if __name__ == "__main__":
-    run_checks(__doc__, bedtools, regulons, enrichment, fly, gigabases)
+    run_checks(__doc__, bedtools, regulons, random_lists, fly, gigabases)

@@ -28,27 +28,52 @@ def motif_free(data, rng):
             yield f"order {order}", Sequences(part.names, codes, offsets, real.alphabet)
 
 
-def null(data):
-    false = 0
-    for seed, (kind, sequences) in enumerate(motif_free(data, np.random.default_rng(1))):
-        motifs = gibbsite.find(sequences, seed=seed).motifs
+def large_markov(data, rng):
+    """The hardest null: enough of an order-3 chain for its words to look like motifs."""
+    paths = sorted((data / "chip").glob("*.fa.gz"))
+    for _ in range(60):
+        real = gibbsite.read_sequences(paths[rng.integers(len(paths))])
+        codes = walk(fit_markov(real.codes, real.offsets, 4, 3, 1), 6000, 100, rng)
+        yield "order 3", [real.alphabet.decode(row) for row in codes]
+
+
+def null(inputs, name):
+    false = count = 0
+    for count, (kind, sequences) in enumerate(inputs, 1):
+        motifs = gibbsite.find(sequences, seed=count).motifs
         if reported := [(m.consensus, round(m.log10_p, 1)) for m in motifs if m.significant]:
             false += 1
             print(f"  {kind}, {len(sequences)} sequences: {reported}")
-    verdict("motif-free inputs with a significant motif, of 200", false, most=10)
+    verdict(f"{name} inputs with a significant motif, of {count}", false, most=count // 20)
 
 
-def calibration(model, sequences, instances, share):
+def many_sites(matrix, sequences, seed):
+    """Under `anr`: six short pieces make a record, and each may have a site."""
+    truth = gibbsite.simulate(
+        sequences=6 * sequences, length=50, matrix=matrix, share=0.2, seed=seed
+    )
+    records = [truth.sequences.alphabet.decode(r) for r in truth.sequences.codes.reshape(-1, 300)]
+    sites = list(gibbsite.find(records, motifs=1, model="anr", seed=seed).sites)
+    for site in sites:
+        piece = (site["start"] + site["end"]) // 2 // 50
+        site["sequence"] = f"seq{6 * (int(site['sequence'][3:]) - 1) + piece + 1}"
+        site["start"], site["end"] = site["start"] - 50 * piece, site["end"] - 50 * piece
+    return truth, sites
+
+
+def calibration(model, sequences, instances, share=None):
     """The matrices come from a Dirichlet around a random consensus, not from our own prior."""
     chances, right = [], []
     for seed in range(instances):
         rng = np.random.default_rng([seed, 1])
-        matrix = np.array(
-            [rng.dirichlet(0.5 + 6 * row) for row in np.eye(4)[rng.integers(4, size=10)]]
-        )
-        truth = gibbsite.simulate(sequences=sequences, matrix=matrix, share=share, seed=seed)
-        sites = gibbsite.find(truth.sequences, motifs=1, model=model, seed=seed).sites
-        chances.extend(sites["probability"])
+        consensus = np.eye(4)[rng.integers(4, size=10)]
+        matrix = np.array([rng.dirichlet(0.5 + 6 * row) for row in consensus])
+        if model == "anr":
+            truth, sites = many_sites(matrix, sequences, seed)
+        else:
+            truth = gibbsite.simulate(sequences=sequences, matrix=matrix, share=share, seed=seed)
+            sites = gibbsite.find(truth.sequences, motifs=1, model=model, seed=seed).sites
+        chances.extend(site["probability"] for site in sites)
         right.extend(truth.in_phase(sites))
     chances, right = np.array(chances), np.array(right)
     for low in np.arange(5) / 5:
@@ -69,10 +94,8 @@ def subtle(chains):
         )
         options = {"width": 15, "model": "oops", "strand": "forward", "chains": chains, "motifs": 1}
         found, seconds = seconds_of(lambda: gibbsite.find(truth.sequences, **options))  # noqa: B023
-        recovered, slowest = (
-            recovered + (truth.recovered(found.sites) >= 0.5),
-            max(slowest, seconds),
-        )
+        recovered += truth.recovered(found.sites) >= 0.5
+        slowest = max(slowest, seconds)
     verdict(f"(15, 4) instances recovered with {chains} chains, of 20", recovered, least=16)
     verdict("slowest, seconds", slowest, most=10)
 
@@ -83,11 +106,12 @@ if __name__ == "__main__":
     arguments.add_argument("--chains", type=int, default=2048)
     given = arguments.parse_args()
     if "null" in given.checks:
-        null(given.shared / "data")
+        null(motif_free(given.shared / "data", np.random.default_rng(1)), "motif-free")
+        null(large_markov(given.shared / "data", np.random.default_rng(2)), "large order-3")
     if "calibration" in given.checks:
         calibration("zoops", 100, 200, share=0.8)
         calibration("zoops", 3000, 15, share=0.7)
         calibration("oops", 60, 200, share=1)
-        calibration("anr", 300, 40, share=0.8)
+        calibration("anr", 300, 60)
     if "subtle" in given.checks:
         subtle(given.chains)

@@ -1,100 +1,175 @@
 """Every command, small and large: where does the time go, and does it grow in step with size?
 
-Each case runs as a command and as a library call. Their difference is start-up. `find` splits the
-call by its own timings; for the others, reading is timed alone and so is the call without writing.
+Each case runs as a command and as a library call, and the quicker of two runs counts. Start-up is
+what the command adds to the call on a tiny input. Words on the command line pick cases.
 """
 
+import ast
 import gzip
 import logging
 import os
 import sys
 import tempfile
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from typing import NamedTuple
 
-from common import GIBBSITE, seconds_of, timed
+from common import GIBBSITE, seconds_of, timed, verdict
 
 import gibbsite
+from gibbsite.compiled import jit
 from gibbsite.read.fasta import read_fasta
 from gibbsite.read.library import motifs_from
 from gibbsite.write.fasta import fasta
+from gibbsite.write.stream import write_stream
+from gibbsite.write.tables import tsv_chunks
 
-# (verb, sequences, length, alphabet, options); "gzip" and "library" shape the input files.
+
+class Case(NamedTuple):
+    verb: str
+    count: int
+    length: int
+    options: str = ""
+    alphabet: str = "dna"
+    motifs: int = 0  # from JASPAR; with none, the planted one
+    gzip: bool = False
+
+    def __str__(self):
+        shape = f"{self.count:,} x {self.length:,} {self.alphabet}" if self.count else ""
+        motifs = f"{self.motifs:,} motifs" if self.motifs else ""
+        parts = shape, motifs, "gzip" * self.gzip, self.options and f"`{self.options}`"
+        return f"{self.verb} {', '.join(filter(None, parts))}"
+
+
+MODELS, SAMPLERS = ("oops", "zoops", "anr"), ("blocked", "collapsed")
 CASES = [
-    *(("find", n, 100, "dna", {}) for n in (5, 5_000, 50_000, 500_000)),
-    ("find", 500_000, 20, "dna", {}),
-    ("find", 50_000, 100, "dna", {"gzip": True}),
-    *(("find", 5, n, "dna", {"model": m}) for m in ("zoops", "anr") for n in (10**6, 10**7)),
-    *(("find", n, 300, "protein", {}) for n in (5, 500, 50_000)),
-    *(
-        ("find", 500, 300, "dna", {"model": m, "sampler": s})
-        for m in ("oops", "zoops", "anr")
-        for s in ("blocked", "collapsed")
-    ),
-    *(("find", 500, 300, a, {"width": w}) for a in ("dna", "protein") for w in (6, 50)),
-    ("scan", 5, 20, "dna", {"library": 1}),
-    *(
-        ("scan", n, size, "dna", {"library": 1})
-        for n, size in ((5, 10**6), (5, 10**7), (500_000, 100))
-    ),
-    ("scan", 5, 10**7, "dna", {"library": 1, "gzip": True}),
-    *(("scan", 5, n, "dna", {"library": 2000}) for n in (10**5, 10**6)),
-    ("scan", 5, 10**7, "dna", {"library": 30, "p_value": 0.01}),
-    ("scan", 5, 10**6, "dna", {"library": 100, "q_values": True}),
-    ("scan", 50_000, 100, "dna", {"library": 100, "best": True}),
-    ("scan", 50_000, 300, "protein", {}),
-    *(("enrich", n, 200, "dna", {"library": 2000}) for n in (50, 2_000, 20_000)),
-    *(("align", 2, n, a, {}) for a, n in (("protein", 20), ("protein", 300), ("dna", 3000))),
-    *(("match", 1, 20, "dna", {"library": n}) for n in (1, 200)),
+    *(Case("find", count, 100) for count in (5, 5_000, 50_000, 500_000)),
+    Case("find", 500_000, 20),
+    Case("find", 50_000, 100, gzip=True),
+    *(Case("find", 5, size, f"model={m}") for m in MODELS[1:] for size in (10**6, 10**7)),
+    *(Case("find", count, 300, alphabet="protein") for count in (5, 500, 5_000, 50_000)),
+    *(Case("find", 500, 300, f"model={m} sampler={s}") for m in MODELS for s in SAMPLERS),
+    *(Case("find", 500, 300, f"width={w}", a) for a in ("dna", "protein") for w in (6, 50)),
+    *(Case("scan", 5, size) for size in (20, 10**6, 10**7)),
+    *(Case("scan", count, 100) for count in (50_000, 500_000)),
+    Case("scan", 5, 10**7, gzip=True),
+    *(Case("scan", 5, size, motifs=2000) for size in (10**5, 10**6)),
+    *(Case("scan", 5, size, "p_value=0.01", motifs=30) for size in (10**6, 10**7)),
+    Case("scan", 5, 10**6, "q_values=True", motifs=100),
+    Case("scan", 50_000, 100, "best=True", motifs=100),
+    Case("scan", 50_000, 300, alphabet="protein"),
+    *(Case("enrich", count, 200, motifs=2000) for count in (5, 2_000, 20_000)),
+    *(Case("promoters", 5, size) for size in (10**6, 10**7)),  # a gene in every 2,000 bases
+    *(Case("align", 2, size, alphabet="protein") for size in (20, 300)),
+    Case("align", 2, 3000),
+    *(Case("match", 0, 0, motifs=count) for count in (200, 2000)),
+    Case("convert", 0, 0, motifs=2000),
+    *(Case("simulate", count, 100) for count in (50_000, 500_000)),
 ]
 
 
-def measure(verb, count, length, alphabet, options, scratch):
-    made = gibbsite.simulate(sequences=count, length=length, alphabet=alphabet, seed=count)
-    options, text = dict(options), "".join(fasta(made.sequences.items())).encode()
-    data, motifs, out = scratch / "input.fa", scratch / "motifs.meme", scratch / "out"
-    data.write_bytes(gzip.compress(text, 1) if options.pop("gzip", False) else text)
+def write_inputs(case, scratch):
+    """Returns the command's arguments."""
+    size = {"sequences": case.count or 1, "length": case.length or 20}
+    made = gibbsite.simulate(**size, alphabet=case.alphabet, seed=case.count)
+    data, motifs, genes = (scratch / name for name in ("input.fa", "motifs.meme", "genes.bed"))
+    text = "".join(fasta(made.sequences.items())).encode()
+    data.write_bytes(gzip.compress(text, 1) if case.gzip else text)
     wide = [motif for motif in motifs_from("jaspar") if motif.width >= 7]
-    gibbsite.write_motifs(wide[: options.pop("library", 0)] or [made.motif], motifs)
-    inputs = {"scan": [motifs, data], "enrich": [motifs, data], "match": [motifs]}.get(verb, [data])
-    flags = [f"--{k.replace('_', '-')}" + f"={v}" * (v is not True) for k, v in options.items()]
-    folder = verb in ("find", "align")
-    run = timed([*GIBBSITE, verb, *inputs, *flags, "-o", out if folder else os.devnull])
+    gibbsite.write_motifs(wide[: case.motifs] or [made.motif], motifs)
+    if case.verb == "promoters":
+        places = [(n, at) for n in made.sequences.names for at in range(10, case.length, 2000)]
+        genes.write_text("".join(f"{n} {at} {at + 999} {n}.{at} 0 +\n" for n, at in places))
+    inputs = dict.fromkeys(("scan", "enrich"), (motifs, data))
+    inputs |= dict.fromkeys(("match", "convert"), (motifs,))
+    return (inputs | {"promoters": (data, genes), "simulate": ()}).get(case.verb, (data,))
 
-    read = seconds_of(lambda: sum(1 for _ in read_fasta(data)))[1]
-    if verb == "scan":
-        stream = partial(gibbsite.Scan, *inputs, **options)
-        rows, call = seconds_of(lambda: sum(map(len, stream())))
-        write = max(seconds_of(lambda: stream().write(os.devnull))[1] - call, 0)
-    else:
-        result, call = seconds_of(lambda: getattr(gibbsite, verb)(*inputs, **options))
-        write = seconds_of(lambda: result.write(out))[1] if folder else 0
-        rows = len(result.sites) if verb == "find" else 0 if folder else len(result)
-        read = result.run["timings"]["read"] if folder else read
-    return run.wall, run.wall - call - write, read, call - read, write, run.megabytes, rows
+
+def library_steps(case, inputs, options, out):
+    """Functions that only read, that compute without writing, and that do it all."""
+    read = partial(gibbsite.read_sequences, inputs[-1]) if inputs else int
+    call = partial(getattr(gibbsite, case.verb, gibbsite.read_motifs), *inputs, **options)
+    match case.verb:
+        case "scan":
+            stream, blocks = (
+                partial(gibbsite.Scan, *inputs, **options),
+                partial(read_fasta, inputs[1]),
+            )
+            return (
+                lambda: sum(1 for _ in blocks()),
+                lambda: sum(map(len, stream())),
+                lambda: stream().write(os.devnull),
+            )
+        case "enrich" | "match":
+            read = read if case.count else partial(gibbsite.read_motifs, *inputs)
+            return read, call, lambda: write_stream(os.devnull, tsv_chunks(call()))
+        case "promoters":
+            return call, call, lambda: write_stream(os.devnull, fasta(call().items()))
+        case "convert":
+            return call, call, partial(gibbsite.write_motifs, *inputs, os.devnull)
+    return read, call, lambda: call().write(out)
+
+
+def with_kernel_time(job):
+    """The seconds that `job` takes, and those of them spent in parallel kernels."""
+    spent, launch = [], jit.launch
+    jit.launch = lambda *arguments: spent.append(seconds_of(lambda: launch(*arguments))[1])
+    try:
+        return seconds_of(job)[1], sum(spent)
+    finally:
+        jit.launch = launch
+
+
+def measure(case, scratch, runs=2):
+    inputs, out = write_inputs(case, scratch), scratch / case.verb
+    words = dict(word.split("=") for word in case.options.split())
+    if case.verb == "simulate":
+        words = {"sequences": str(case.count), "length": str(case.length)}
+    options = {
+        name: text if text.islower() else ast.literal_eval(text) for name, text in words.items()
+    }
+    flags = [f"--{k.replace('_', '-')}" + f"={v}" * (v != "True") for k, v in words.items()]
+    target = out if case.verb in ("find", "align", "simulate") else os.devnull
+    command = min(timed([*GIBBSITE, case.verb, *inputs, *flags, "-o", target]) for _ in range(runs))
+    steps = library_steps(case, inputs, options, out)
+    (read, _), (call, kernels), (whole, _) = (
+        min(with_kernel_time(step) for _ in range(runs)) for step in steps
+    )
+    return {
+        "Command": command.wall,
+        "Library": whole,
+        "Read": read,
+        "Kernels": kernels,
+        "Other": max(call - read - kernels, 0),
+        "Write": max(whole - call, 0),
+        "MB": command.megabytes,
+    }
+
+
+@cache
+def start_up(verb, scratch):
+    tiny = measure(Case(verb, 2, 100), scratch, runs=5)
+    return tiny["Command"] - tiny["Library"]
+
+
+def growth(seconds):
+    """For each case that another has a tenth the size of, the ratio of their times."""
+    for case, took in seconds.items():
+        for name in ("count", "length", "motifs"):
+            smaller = case._replace(**{name: getattr(case, name) / 10})
+            if smaller != case and smaller in seconds and case.verb != "align":
+                yield took / seconds[smaller], case
 
 
 if __name__ == "__main__":
     logging.disable()
-    print(
-        "| Case | Command, s | Start-up | Read | Compute | Write | MB | Rows |\n"
-        + "| --- " * 8
-        + "|"
-    )
+    columns, seconds = ["Command", "Start-up", "Library", "Read", "Kernels", "Other", "Write"], {}
+    print(f"| Case | {' | '.join(columns)} | MB |\n{'| --- ' * (len(columns) + 2)}|")
     with tempfile.TemporaryDirectory() as scratch:
-        for verb in dict.fromkeys(case[0] for case in CASES):  # load or compile the kernels
-            measure(verb, 2, 100, "dna", {}, Path(scratch))
-        for case in CASES:
-            verb, count, length, alphabet, options = case
-            name = f"{verb} {count:,} x {length:,} {alphabet} " + " ".join(
-                f"{k}={v}" for k, v in options.items()
-            )
-            if all(word in name for word in sys.argv[1:]):
-                *seconds, megabytes, rows = measure(*case, Path(scratch))
-                cells = [
-                    name.strip(),
-                    *(f"{s:.2f}" for s in seconds),
-                    f"{megabytes:.0f}",
-                    f"{rows:,}",
-                ]
-                print("| " + " | ".join(cells) + " |", flush=True)
+        for case in (case for case in CASES if all(word in str(case) for word in sys.argv[1:])):
+            row = {"Start-up": start_up(case.verb, Path(scratch))} | measure(case, Path(scratch))
+            cells = " | ".join(f"{row[name]:.2f}" for name in columns)
+            print(f"| {case} | {cells} | {row['MB']:.0f} |", flush=True)
+            seconds[case] = row["Library"]
+    for ratio, case in sorted(growth(seconds))[-3:]:
+        verdict(f"{case}, over a tenth of it", ratio, most=12)

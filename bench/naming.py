@@ -7,6 +7,7 @@ from common import load, run_checks, seconds_of, stem, verdict
 
 import gibbsite
 from gibbsite.alphabet import DNA
+from gibbsite.benchmark import fastest
 from gibbsite.read.jaspar import jaspar_core
 from gibbsite.report.pages import motifs_page
 
@@ -45,5 +46,22 @@ def random_motifs(*_):
         verdict(f"Dirichlet({alpha}) motifs with a confident match, of 300", confident, most=0)
 
 
+def speed(*_):
+    """Beside memelite's Tomtom, the fastest peer, on the same threads."""
+    from memelite import tomtom
+
+    library = [entry.motif for entry in jaspar_core()]
+    matrices = [np.ascontiguousarray(motif.probabilities.T) for motif in library]
+    ours, theirs = fastest(
+        lambda: gibbsite.match(library[::10], library),
+        lambda: tomtom(matrices[::10], matrices, n_nearest=3),
+        repeats=3,
+    )
+    name = (
+        f"{len(library[::10])} motifs against JASPAR: memelite's {theirs:.2f} s over {ours:.2f} s"
+    )
+    verdict(name, theirs / ours, least=2)
+
+
 if __name__ == "__main__":
-    run_checks(__doc__, families, random_motifs)
+    run_checks(__doc__, families, random_motifs, speed)

@@ -173,6 +173,13 @@ def test_a_motif_is_significant_only_if_the_control_has_less_of_it(share, signif
     assert motif.significant == significant
 
 
+def test_a_markov_chain_fitted_to_the_input_does_not_explain_a_short_motif_away():
+    core = 0.005 + 0.98 * np.eye(4)[[2, 0, 3, 0]]
+    matrix = np.vstack([[0.5, 0.05, 0.05, 0.4], core, [0.8, 0.05, 0.1, 0.05]])
+    truth = gibbsite.simulate(sequences=400, length=100, matrix=matrix, share=0.5, seed=1)
+    assert gibbsite.find(truth.sequences, motifs=1).motifs[0].significant
+
+
 def test_repeats_and_copies_do_not_displace_the_motif():
     rng = np.random.default_rng(1)
     shared = noise(rng, 120)

@@ -4,12 +4,17 @@ Motifs are ranked by the cosine of their departures from equal frequencies, at t
 strand. As in Tomtom (Gupta et al. 2007), the null is a motif of random JASPAR columns.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
+from gibbsite.compiled.elementary import exp
+from gibbsite.compiled.jit import parallel
+from gibbsite.compiled.lanes import LANES, lane_sum, lanes, load, store
+from gibbsite.compiled.memory import scratch
 from gibbsite.compiled.threads import using_threads
 from gibbsite.errors import InputError, check_range
 from gibbsite.limits import MAX_LIBRARY
@@ -20,7 +25,7 @@ from gibbsite.read.library import MotifSource, motifs_from
 from gibbsite.table import Table, greatest, labels, strand_column
 
 _CONFIDENT = 0.05
-_NULL_COLUMNS = 500
+_NULL_COLUMNS = 1024
 _TILTS = np.geomspace(0.3, 60, 24)
 
 
@@ -96,43 +101,56 @@ def match(
 def closest(queries: Sequence[Motif], library: list[Motif], top: int) -> list[list[Match]]:
     if not (queries[0].alphabet.is_nucleic and library[0].alphabet.is_nucleic):
         raise InputError("only DNA and RNA motifs can be matched to a library")
-    known = Packed.of([motif.probabilities for motif in library])
+    known, asked = (Packed.of([m.probabilities for m in group]) for group in (library, queries))
     known.rows[:] -= 0.25
-    notes, found = _notes(), []
-    for query in queries:
-        matrix, strands = query.probabilities - 0.25, query.alphabet.strands(None)
-        fit, cumulants, matches = overlaps(matrix, known, strands), _cumulants(matrix), []
-        for index in greatest(fit.likeness, top):
+    asked.rows[:] -= 0.25
+    cumulants = np.empty((len(asked.rows), len(_TILTS)))
+    _cumulate(len(cumulants), asked.rows, _null_columns(), cumulants, work=400 * cumulants.size)
+    found = []
+    for query, first in zip(queries, asked.offsets, strict=False):
+        columns, strands = slice(first, first + query.width), query.alphabet.strands(None)
+        fit, matches = overlaps(asked.rows[columns], known, strands), []
+        tries = strands * (len(known.rows) + len(library) * (query.width - 1))
+        for index in greatest(fit.likeness, top).tolist():
             motif, shift, flipped = library[index], int(fit.shift[index]), bool(fit.flipped[index])
-            other = (motif.reverse_complement() if flipped else motif).probabilities - 0.25
-            low, high = max(shift, 0), min(query.width, shift + motif.width)
-            distance = ((matrix[low:high] - other[low - shift : high - shift]) ** 2).sum()
-            # Chernoff's bound on random columns coming as close, times the tries that they get.
-            log_p = (cumulants[low:high].sum(axis=0) + _TILTS * distance).min()
-            tries = strands * (len(known.rows) + len(library) * (query.width - 1))
-            e_value = min(tries * float(np.exp(log_p)), len(library))
-            family, taxon = notes.get(motif, ("", ""))
-            matches.append(
-                Match(motif, family, taxon, shift, flipped, float(fit.likeness[index]), e_value)
-            )
+            other = motif.probabilities[::-1, ::-1] if flipped else motif.probabilities
+            chance = _chance(query.probabilities, cumulants[columns], other, shift)
+            fitting = float(fit.likeness[index]), min(tries * chance, len(library))
+            matches.append(Match(motif, *_notes().get(motif, ("", "")), shift, flipped, *fitting))
         found.append(matches)
     return found
 
 
-def _cumulants(matrix: np.ndarray) -> np.ndarray:
-    """[column, tilt]: log E exp(-tilt * squared distance to a random library column)."""
-    null = _null_columns()
-    distances = (matrix**2).sum(axis=1)[:, None] - 2 * matrix @ null.T + (null**2).sum(axis=1)
-    distances = np.maximum(distances, 0).astype(np.float32)
-    tilted = np.exp(-distances[:, None] * _TILTS[:, None].astype(np.float32))
-    return np.log((tilted.sum(axis=2) + 1) / (distances.shape[1] + 1))
+def _chance(matrix: np.ndarray, cumulants: np.ndarray, other: np.ndarray, shift: int) -> float:
+    """Chernoff's bound on random columns coming as close as the other's do."""
+    low, high = max(shift, 0), min(len(matrix), shift + len(other))
+    distance = ((matrix[low:high] - other[low - shift : high - shift]) ** 2).sum()
+    return math.exp((cumulants[low:high].sum(axis=0) + _TILTS * distance).min())
+
+
+@parallel
+def _cumulate(column: int, rows: np.ndarray, null: np.ndarray, out: np.ndarray) -> None:
+    """For each tilt, log E exp(-tilt * squared distance to a random library column)."""
+    distances = scratch(_NULL_COLUMNS, np.float64)
+    for first in range(0, _NULL_COLUMNS, LANES):
+        squares = lanes(0, np.float64)
+        for letter in range(4):
+            difference = load(null, (letter, first)) - rows[column, letter]
+            squares += difference * difference
+        store(distances, first, squares)
+    for tilt in range(len(_TILTS)):
+        sums = lanes(0, np.float64)
+        for first in range(0, _NULL_COLUMNS, LANES):
+            sums += exp(-_TILTS[tilt] * load(distances, first))
+        out[column, tilt] = math.log((lane_sum(sums) + 1) / (_NULL_COLUMNS + 1))
 
 
 @cache
 def _null_columns() -> np.ndarray:
+    """[letter, column]: an even sample of JASPAR's, on both strands."""
     columns = np.concatenate([entry.motif.probabilities for entry in jaspar_core()]) - 0.25
-    columns = columns[:: len(columns) // _NULL_COLUMNS]
-    return np.concatenate([columns, columns[:, ::-1]])
+    columns = columns[np.linspace(0, len(columns) - 1, _NULL_COLUMNS // 2).astype(int)]
+    return np.concatenate([columns, columns[:, ::-1]]).T.copy()
 
 
 @cache

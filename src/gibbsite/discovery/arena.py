@@ -16,7 +16,6 @@ class Arena:
     def __init__(self, problem: Problem, letters: int, rng: np.random.Generator) -> None:
         evidence, longest = problem.evidence, problem.longest_piece
         self.corpus = random_pieces(evidence, longest, letters, problem.options.seed)
-        self.complete = len(self.corpus.codes) == len(evidence.codes)
         whole_records = evidence.lengths.max() <= longest
         self.site_model = OOPS if problem.site_model == OOPS and whole_records else ZOOPS
         self.model = problem.model_for(self.corpus, self.site_model)._replace(sampled=False)

@@ -22,6 +22,7 @@ from gibbsite.errors import InputError
 from gibbsite.matching import closest
 from gibbsite.model.similarity import overlaps
 from gibbsite.model.windows import SITE_MODELS
+from gibbsite.motif import SIGNIFICANCE
 from gibbsite.provenance import Stopwatch
 from gibbsite.read.jaspar import jaspar
 from gibbsite.read.library import MotifSource
@@ -101,6 +102,8 @@ def _discover(problem: Problem, clock: Stopwatch, progress: Progress) -> Iterato
     options, strands = problem.options, problem.everything.strands
     rng = np.random.default_rng(options.seed)
     found: list[np.ndarray] = []
+    # Erasing a chance motif would leave a pattern of its own, so `judged` lacks only real ones.
+    judged, log_p = problem, 0.0
     for _ in range(options.motifs + 2):  # a twin of an earlier motif is erased, and not reported
 
         def advance(done: int, sweeps: int) -> None:
@@ -122,12 +125,15 @@ def _discover(problem: Problem, clock: Stopwatch, progress: Progress) -> Iterato
         matrix = posterior.mean - posterior.background
         if not np.any(overlaps(matrix, found, strands).containment >= TWIN):
             with clock("significance"):
-                log_p = log_p_value(problem, arena, posterior)
+                log_p = log_p_value(judged, posterior, rng)
             yield _Finding(posterior, log_p, calls)
             found.append(matrix)
             if len(found) == options.motifs:
                 return
-        problem = problem.erasing(calls.likely, len(matrix))
+        erased = problem.erasing(calls.likely, len(matrix))
+        if log_p <= math.log(SIGNIFICANCE):
+            judged = erased if judged is problem else judged.erasing(calls.likely, len(matrix))
+        problem = erased
 
 
 def _report(name: str, finding: _Finding, sequences: Sequences) -> FoundMotif:

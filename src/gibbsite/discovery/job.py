@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from gibbsite.discovery.assumptions import Given, read_given
@@ -48,23 +48,25 @@ class JobReader:
     def one(self, sequences: Any) -> Job:
         if sequences is None and self._place.annotation is None and self._place.regions is None:
             raise OptionError("give sequences, or genome with annotation or regions")
-        return self._job(lambda: self._place.resolve(sequences, with_control=self._automatic), {})
+        place, masked = self._place, self._options.mask_lowercase
+        if self._automatic:
+            return self._job(lambda: place.resolve_with_control(sequences, masked), {})
+        return self._job(lambda: (place.resolve(sequences), None), {})
 
     def for_each(self) -> Callable[[str], Job]:
         """A reader of many inputs: FASTA files, gene lists or BED files, as the options imply."""
-        place = self._place
+        place, masked = self._place, self._options.mask_lowercase
         if place.genes is not None or place.regions is not None:
             raise OptionError("gene lists and regions are the inputs of a batch, not its options")
         if place.genome is None:
             return self.one
         if place.annotation is None:
             genome = Genome(place.genome, remember=True)
-            return lambda path: self._job(
-                lambda: (peaks(genome, path, place.flank), None), {"regions": path}
-            )
+            around = partial(peaks, genome, flank=place.flank)
+            return lambda path: self._job(lambda: (around(path), None), {"regions": path})
         every = place.promoters
         every.all()  # a bad genome is one error, not one for each list
-        return lambda path: self._job(lambda: every.split(path), {"genes": path})
+        return lambda path: self._job(lambda: every.split(path, masked), {"genes": path})
 
     @cached_property
     def _own_taxon(self) -> list[Motif] | None:

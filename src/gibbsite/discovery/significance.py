@@ -22,8 +22,9 @@ from gibbsite.discovery.posterior import Posterior
 from gibbsite.discovery.problem import Problem
 from gibbsite.limits import MAX_LETTERS
 from gibbsite.model.background import Background, surprise_of
-from gibbsite.model.markov import supported_markov
-from gibbsite.model.windows import ZOOPS, Windows, record_length, windows_of
+from gibbsite.model.corpus import Corpus
+from gibbsite.model.markov import Markov, fit_markov, supported_markov
+from gibbsite.model.windows import ZOOPS, Windows, covered_by, record_length, windows_of
 from gibbsite.sample.chains import Chains
 from gibbsite.sample.state import NO_MIRROR
 
@@ -31,9 +32,8 @@ _DRAW_WINDOWS = 10_000_000  # draws times windows: small inputs get more draws
 _PAIRS = MAX_LETTERS + 1
 
 
-def log_p_value(problem: Problem, arena: Arena, posterior: Posterior) -> float:
-    if not arena.complete:
-        arena = Arena(problem, len(problem.evidence.codes), arena.rng)
+def log_p_value(problem: Problem, posterior: Posterior, rng: np.random.Generator) -> float:
+    arena = Arena(problem, len(problem.evidence.codes), rng)
     draws = int(np.clip(_DRAW_WINDOWS // arena.size, LANES, 256))
     counts = np.resize(posterior.counts, (draws, *posterior.mean.shape))
     distrust = problem.background.adaptive and problem.control is None
@@ -73,12 +73,13 @@ def _log_bayes_factors(
 
     yield estimate(totals_under(None))
     if distrust:
-        markov = supported_markov(corpus.codes, corpus.offsets, corpus.letters)
-        surprise = surprise_of(Background(markov), corpus.codes, corpus.offsets)
-        # Surprise is measured from a model's own order-0 frequencies; the odds, from the corpus's.
-        ratios = np.append(corpus.frequencies / markov.frequencies, 1).astype(np.float32)
-        surprise *= ratios[corpus.codes]
-        yield estimate(totals_under(surprise))
+        # The motif's own sites inflate the words in them, so beside it the chain is fitted anew.
+        null = supported_markov(corpus.codes, corpus.offsets, corpus.letters)
+        outside = corpus.masking(covered_by(chains.starts[0], chains.windows, corpus))
+        beside = fit_markov(outside.codes, corpus.offsets, corpus.letters, null.order, 1)
+        surprise, null_surprise = _surprise_under(beside, corpus), _surprise_under(null, corpus)
+        misfit = float(np.log(surprise / null_surprise).sum(dtype=np.float64))
+        yield estimate(totals_under(surprise)) - misfit
 
     # Given its pairs, a record's likelihood ratio is its order-0 one over its shuffles' mean.
     totals, none = totals_under(np.ones_like(corpus.surprise)), float(site_model == ZOOPS)
@@ -87,6 +88,12 @@ def _log_bayes_factors(
     _expect(len(corpus), chains.windows, chains.state.odds, expected, work=work)
     site_odds = chains.state.site_odds[:, None]
     yield estimate(totals * (none + site_odds) / (none + site_odds * expected))
+
+
+def _surprise_under(markov: Markov, corpus: Corpus) -> np.ndarray:
+    """Measured from the corpus's letter frequencies, as the odds are, and not from the chain's."""
+    ratios = np.append(corpus.frequencies / markov.frequencies, 1).astype(np.float32)
+    return surprise_of(Background(markov), corpus.codes, corpus.offsets) * ratios[corpus.codes]
 
 
 @parallel

@@ -4,8 +4,10 @@ import bisect
 import logging
 import os
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+
+import numpy as np
 
 from gibbsite.errors import OptionError, check_range
 from gibbsite.genome.cutting import cut_out, report_losses
@@ -13,7 +15,9 @@ from gibbsite.genome.gene_list import GeneIndex, GeneList
 from gibbsite.genome.regions import Region, Regions
 from gibbsite.limits import MAX_REACH
 from gibbsite.read.annotation import Gene, read_genes
+from gibbsite.read.sequences import read_sequences
 from gibbsite.read.text import label
+from gibbsite.sequences import Sequences
 
 log = logging.getLogger(__name__)
 
@@ -54,6 +58,7 @@ class Promoters:
     upstream: int | None = None
     downstream: int = 0
     clip: bool | None = None
+    _encoded: dict[bool, Sequences] = field(default_factory=dict, init=False)  # by masking
 
     def __post_init__(self) -> None:
         check_range("upstream", self.upstream or 0, 0, MAX_REACH)
@@ -69,18 +74,24 @@ class Promoters:
         listed = [self._planned[row] for row in self._index.rows_named(genes)]
         return report_losses(listed, cut_out(self.genome, listed, label(self.annotation)), "gene")
 
-    def split(self, genes: GeneList) -> tuple[Regions, Regions | None]:
+    def split(self, genes: GeneList, mask_lowercase: bool) -> tuple[Regions, Sequences | None]:
         """The listed genes' promoters, and the others' if there are any."""
         listed = [self._planned[row] for row in self._index.rows_named(genes)]
-        names = {plan.name for plan in listed}
-        others = [self._cut.get(plan.name) for plan in self._real if plan.name not in names]
+        chosen, names = report_losses(listed, self._cut, "gene"), {plan.name for plan in listed}
+        if mask_lowercase not in self._encoded:
+            cuts = (self._cut.get(plan.name) for plan in self._real)
+            every = Regions([cut for cut in cuts if cut and cut.letters] or chosen.rows, "gene")
+            self._encoded[mask_lowercase] = read_sequences(
+                dict(every.items()), None, mask_lowercase
+            )
+        encoded = self._encoded[mask_lowercase]
+        others = np.flatnonzero([name not in names for name in encoded.names])
         if len(listed) > len(others):
             log.warning(
                 f"The list has {len(listed):,} genes, which leaves only {len(others):,} as the "
                 "control. From a table of all genes, first keep the rows of interest."
             )
-        rest = [region for region in others if region and region.letters]
-        return report_losses(listed, self._cut, "gene"), Regions(rest, "gene") if rest else None
+        return chosen, encoded.select(others) if len(others) else None
 
     @cached_property
     def symbols(self) -> frozenset[str]:

@@ -48,23 +48,25 @@ class GenomeOptions:
             raise OptionError("promoters need genome and annotation")
         return Promoters(self.genome, self.annotation, self.upstream, self.downstream, self.clip)
 
-    def resolve(self, sequences: Any, with_control: bool = False) -> tuple[Any, Any]:
-        """The sequences to work on and, for a gene list if asked, the other genes' promoters."""
+    def resolve(self, sequences: Any) -> Any:
+        """The sequences to work on."""
         if self.genome is None and sequences is not None:
-            return sequences, None
+            return sequences
         if self.genome is None or sequences is not None:
             raise OptionError(
                 "give either sequences or genome; with a genome, peaks go in regions and a gene "
                 "list in genes"
             )
         if self.regions is not None:
-            return peaks(self.genome, self.regions, self.flank), None
+            return peaks(self.genome, self.regions, self.flank)
         if self.flank is not None:
             raise OptionError("flank needs regions")
         if self.annotation is None:
-            return Genome(self.genome), None
-        if self.genes is None:
-            return self.promoters.all(), None
-        if with_control:
-            return self.promoters.split(self.genes)
-        return self.promoters.only(self.genes), None
+            return Genome(self.genome)
+        return self.promoters.all() if self.genes is None else self.promoters.only(self.genes)
+
+    def resolve_with_control(self, sequences: Any, mask_lowercase: bool) -> tuple[Any, Any]:
+        """The same and, for a gene list, the other genes' promoters."""
+        if self.genes is None or sequences is not None:
+            return self.resolve(sequences), None
+        return self.promoters.split(self.genes, mask_lowercase)

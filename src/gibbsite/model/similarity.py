@@ -2,17 +2,18 @@
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from gibbsite.compiled.bytes import lowest_bit
 from gibbsite.compiled.jit import inline, parallel
-from gibbsite.compiled.lanes import LANES, lane_sum, lanes, load
-from gibbsite.compiled.memory import scratch
-from gibbsite.limits import MAX_LETTERS, MAX_WIDTH
+from gibbsite.compiled.lanes import LANES, lane_bits, lane_max, lanes, load, where
+from gibbsite.limits import MAX_WIDTH
 from gibbsite.sequences import offsets_of
 
-_CELLS = MAX_WIDTH * MAX_LETTERS + LANES
+_TIE = 1e-5  # ties, as in a palindrome, go to the forward strand and the first shift
+_PLACES = np.arange(LANES, dtype=np.int32)
 
 
 class Overlaps(NamedTuple):
@@ -45,8 +46,8 @@ class Packed(NamedTuple):
 
 
 class _References(NamedTuple):
-    cells: np.ndarray  # [strand, column and letter], with `MAX_WIDTH` empty columns on each side
-    width: int
+    cells: np.ndarray  # [strand, letter, column], with `MAX_WIDTH` empty columns on each side
+    energies: np.ndarray  # [strand, column]: the sum of the squares of the columns before it
 
 
 def overlaps(
@@ -59,10 +60,12 @@ def overlaps(
         np.zeros(count, np.int64), np.zeros(count, np.bool_), np.zeros(count), np.zeros(count)
     )
     if count:
-        both = np.zeros((strands, width + 2 * MAX_WIDTH + LANES, letters), np.float32)
-        both[:, MAX_WIDTH : MAX_WIDTH + width] = [reference, reference[::-1, ::-1]][:strands]
-        references = _References(both.reshape(strands, -1), width)
-        work = strands * width * packed.rows.size // 16
+        both = np.array([reference, reference[::-1, ::-1]][:strands], np.float32)
+        cells = np.zeros((strands, letters, width + 2 * MAX_WIDTH + LANES), np.float32)
+        cells[:, :, MAX_WIDTH : MAX_WIDTH + width] = both.transpose(0, 2, 1)
+        references = _References(cells, np.zeros((strands, width + 1)))
+        np.cumsum((both * both).sum(axis=2), axis=1, out=references.energies[:, 1:])
+        work = strands * width * packed.rows.size // 24
         _overlap(count, references, packed, result, work=work)
     return result
 
@@ -74,41 +77,48 @@ def departures(counts: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
 
 @parallel
 def _overlap(index: int, references: _References, others: Packed, out: Overlaps) -> None:
-    rows = others.rows[others.offsets[index] : others.offsets[index + 1]]
-    (other_width, letters), width = rows.shape, references.width
-    other = scratch(_CELLS, np.float32)[: rows.size + -rows.size % LANES]
-    other[rows.size :] = 0
-    for column in range(other_width):
-        for letter in range(letters):
-            other[column * letters + letter] = rows[column, letter]
-    best, best_strand, best_shift = -np.inf, 0, 0
-    for strand in range(len(references.cells)):
-        for shift in range(1 - other_width, width):
-            at, sums = (MAX_WIDTH + shift) * letters, lanes(0, np.float32)
-            for cell in range(0, len(other), LANES):
-                sums += load(other, cell) * load(references.cells, (strand, at + cell))
-            if lane_sum(sums) > best + 1e-5:  # ties, as in a palindrome, go to the forward strand
-                best, best_strand, best_shift = lane_sum(sums), strand, shift
-    reference = references.cells[best_strand, MAX_WIDTH * letters :]
-    low, high = max(best_shift, 0), min(width, other_width + best_shift)
-    whole, other_whole = (
-        _energy(reference, 0, width, letters),
-        _energy(other, 0, other_width, letters),
-    )
-    if other_whole < whole:
-        met = _energy(reference, low, high, letters)
-    else:
-        met = _energy(other, low - best_shift, high - best_shift, letters)
-    out.flipped[index] = best_strand == 1
-    out.shift[index] = width - other_width - best_shift if best_strand else best_shift
+    """Shifts lie in the vector lanes."""
+    other = others.rows[others.offsets[index] : others.offsets[index + 1]]
+    width, best, strand, shift = references.energies.shape[1] - 1, -np.inf, 0, 0
+    for side in range(len(references.cells)):
+        for first in range(1 - len(other), width, LANES):
+            meeting = other[: width - first]  # later columns lie past the reference in every lane
+            products = _products(references.cells[side], MAX_WIDTH + first, meeting)
+            products = where(load(_PLACES, 0) < width - first, products, -np.inf)
+            top = lane_max(products)
+            if top > best + _TIE:
+                lane = lowest_bit(lane_bits(products >= top - _TIE))
+                best, strand, shift = top, side, first + lane
+    low, high = max(shift, 0), min(width, len(other) + shift)
+    whole, other_whole = references.energies[strand, width], _energy(other)
+    met = references.energies[strand, high] - references.energies[strand, low]
+    if whole <= other_whole:
+        met = _energy(other[low - shift : high - shift])
+    out.flipped[index] = strand == 1
+    out.shift[index] = width - len(other) - shift if strand else shift
     out.likeness[index] = min(best / (math.sqrt(whole * other_whole) + 1e-12), 1.0)
     out.containment[index] = best / (math.sqrt(min(whole, other_whole) * met) + 1e-12)
 
 
 @inline
-def _energy(cells: np.ndarray, low: int, high: int, letters: int) -> float:
-    """The sum of squares of these columns."""
+def _products(cells: np.ndarray, first: int, other: np.ndarray) -> Any:
+    a = b = c = d = lanes(0, np.float32)  # both alphabets' sizes are multiples of four
+    for four in range(other.shape[1] // 4):
+        x = 4 * four
+        for j in range(len(other)):
+            a += other[j, x] * load(cells, (x, first + j))
+            b += other[j, x + 1] * load(cells, (x + 1, first + j))
+            c += other[j, x + 2] * load(cells, (x + 2, first + j))
+            d += other[j, x + 3] * load(cells, (x + 3, first + j))
+    return (a + b) + (c + d)
+
+
+@inline
+def _energy(rows: np.ndarray) -> float:
     total = 0.0
-    for cell in cells[low * letters : high * letters]:
-        total += cell * cell
+    for four in range(rows.shape[1] // 4):
+        x = 4 * four
+        for j in range(len(rows)):
+            a, b, c, d = rows[j, x], rows[j, x + 1], rows[j, x + 2], rows[j, x + 3]
+            total += (a * a + b * b) + (c * c + d * d)
     return total

@@ -69,6 +69,15 @@ def windows_of(corpus: Corpus, width: int, site_model: int, words: bool = True) 
     return windows._replace(trials=int(trials))
 
 
+def covered_by(starts: np.ndarray, windows: Windows, corpus: Corpus) -> np.ndarray:
+    """The positions in the corpus of the sites at these starts. Negative starts are no sites."""
+    starts = starts[starts >= 0]
+    records = np.searchsorted(windows.bounds, starts, "right") - 1
+    along, lengths = starts - windows.bounds[records], corpus.lengths[records]
+    forward = np.where(along > lengths, 2 * lengths + 1 - windows.width - along, along)
+    return ((corpus.offsets[records] + forward)[:, None] + np.arange(windows.width)).ravel()
+
+
 @inline
 def starts_end(windows: Windows, record: int) -> int:
     """One past the record's last start."""

@@ -48,8 +48,9 @@ def _picked(path: str, ids: list[str]) -> list[Motif]:
 
 
 def _check_matrices(motifs: list[Motif]) -> None:
-    for motif in motifs:
-        matrix = np.asarray(motif.probabilities)
-        shaped = matrix.ndim == 2 and matrix.shape[1] == motif.alphabet.size and len(matrix)
-        if not (shaped and matrix.min() >= 0 and abs(matrix.sum(axis=1) - 1).max() < 0.05):
-            raise InputError(f"motif {motif.id!r} needs a row of probabilities for each column")
+    size = motifs[0].alphabet.size
+    if all(np.shape(motif.probabilities)[1:] == (size,) and motif.width for motif in motifs):
+        rows = np.concatenate([motif.probabilities for motif in motifs])
+        if rows.min() >= 0 and abs(rows.sum(axis=1) - 1).max() < 0.05:
+            return
+    raise InputError("each motif needs a row of probabilities, summing to 1, for each column")

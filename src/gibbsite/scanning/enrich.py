@@ -51,9 +51,12 @@ def enrich(
     """
     check_seed(seed)
     library = motifs_from(motifs)
-    source, others = GenomeOptions(**genome).resolve(sequences, with_control=control is None)
-    alphabet, others = library[0].alphabet, others if control is None else control
-    parts = [read_sequences(s, None, mask_lowercase) for s in (source, others) if s is not None]
+    place, alphabet = GenomeOptions(**genome), library[0].alphabet
+    if control is None:
+        source, control = place.resolve_with_control(sequences, mask_lowercase)
+    else:
+        source = place.resolve(sequences)
+    parts = [read_sequences(s, None, mask_lowercase) for s in (source, control) if s is not None]
     if any(part.alphabet.size != alphabet.size for part in parts):
         raise InputError(f"the motifs are {alphabet.name}, but the sequences are not")
     strands = parts[0].alphabet.strands(strand, alphabet)

@@ -14,7 +14,8 @@ from gibbsite.scanning.scores import Scores, scores_for
 from gibbsite.scanning.stream import Batch
 from gibbsite.table import Labels, Table, strand_column
 
-_HITS_PER_TASK = 1 << 18  # at least twice the most motifs, so that one start always fits
+_HITS_PER_TASK = 1 << 18  # at most
+_LEAST_ROOM = 1 << 13  # beyond the hits that one start could have
 _HITS_PER_TABLE = 1 << 18
 _HITS_AT_A_TIME = 1024
 
@@ -34,7 +35,10 @@ class Scanner:
         self._codes = alphabet.encode(bytes(range(256)))
         self._spellings = alphabet.spell(np.stack([self._codes, self._codes ^ 3]))
         expected = len(motifs) * strands * p_value
-        self._tile = int(np.clip(_HITS_PER_TASK / 4 / expected, 1, TILE))
+        self._room = int(
+            min(max(4 * expected * TILE, _LEAST_ROOM + 2 * len(motifs)), _HITS_PER_TASK)
+        )
+        self._tile = int(np.clip(self._room / 4 / expected, 1, TILE))
 
     def hits(self, batch: Batch) -> Iterator[Table]:
         """In order of start, motif and strand. `record` and `rank` are for the callers' use."""
@@ -46,7 +50,7 @@ class Scanner:
         """The same, a number to each: see `unpack`."""
         text, low, end = Text(batch.letters, self._codes), PAD, len(batch.letters) - PAD
         threads = thread_count()
-        found = np.empty((max(16, 2 * threads), _HITS_PER_TASK), np.int64)
+        found = np.empty((max(16, 2 * threads), self._room), np.int64)
         while low < end:
             tasks = min(len(found), 2 * threads * -(-(end - low) // (2 * threads * self._tile)))
             high = min(end, low + tasks * self._tile)
@@ -56,9 +60,9 @@ class Scanner:
             find_hits(tasks, self.scores, self._filter, text, tiles, work=work)
             # Tiles shrink where hits are dense, as in a repeat, and grow again after it.
             most = max(tiles.counts[:, 0].max(), 1)
-            if most > _HITS_PER_TASK or high < end:
-                self._tile = int(np.clip((high - low) / tasks * _HITS_PER_TASK / 2 / most, 1, TILE))
-            if most <= _HITS_PER_TASK:
+            if most > self._room or high < end:
+                self._tile = int(np.clip((high - low) / tasks * self._room / 2 / most, 1, TILE))
+            if most <= self._room:
                 rows = [row[:count] for row, count in zip(found, tiles.counts[:, 0], strict=False)]
                 for row in rows:
                     row.sort()
