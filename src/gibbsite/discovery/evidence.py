@@ -22,9 +22,6 @@ class Selection(NamedTuple):
     lengths: np.ndarray
     copies: np.ndarray = _NO_COPIES  # positions in the selected stretches, laid end to end
 
-    def of(self, corpus: Corpus) -> Corpus:
-        return corpus.stretches(self.starts, self.lengths).masking(self.copies)
-
     def has_whole_records(self, corpus: Corpus) -> bool:
         records = np.searchsorted(corpus.offsets, self.starts, "right") - 1
         return bool(np.all(self.lengths == corpus.lengths[records]))

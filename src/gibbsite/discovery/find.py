@@ -15,13 +15,14 @@ from gibbsite.discovery.job import Job, JobReader
 from gibbsite.discovery.posterior import Posterior, summarise
 from gibbsite.discovery.problem import Problem, pose
 from gibbsite.discovery.result import FindResult, FoundMotif
-from gibbsite.discovery.search import TWIN, Search
+from gibbsite.discovery.search import TWIN, Candidate, Search
 from gibbsite.discovery.significance import log_p_value
 from gibbsite.discovery.sites import Calls, call_sites
 from gibbsite.errors import InputError
 from gibbsite.matching import closest
+from gibbsite.model.corpus import Corpus
 from gibbsite.model.similarity import overlaps
-from gibbsite.model.windows import SITE_MODELS
+from gibbsite.model.windows import SITE_MODELS, covered_by
 from gibbsite.motif import SIGNIFICANCE
 from gibbsite.provenance import Stopwatch
 from gibbsite.read.jaspar import jaspar
@@ -34,6 +35,7 @@ log = logging.getLogger(__name__)
 Progress = Callable[[float], None]
 _MATCHES = 3
 _SCORED_LETTERS = 300_000
+_CLEAR_SCORE = 10
 
 
 class _Finding(NamedTuple):
@@ -104,7 +106,7 @@ def _discover(problem: Problem, clock: Stopwatch, progress: Progress) -> Iterato
     found: list[np.ndarray] = []
     # Erasing a chance motif would leave a pattern of its own, so `judged` lacks only real ones.
     judged, log_p = problem, 0.0
-    for _ in range(options.motifs + 2):  # a twin of an earlier motif is erased, and not reported
+    for turn in range(options.motifs + 2):  # a twin of an earlier motif is erased, not reported
 
         def advance(done: int, sweeps: int) -> None:
             progress((len(found) + 0.5 + 0.5 * done / sweeps) / options.motifs)
@@ -115,6 +117,10 @@ def _discover(problem: Problem, clock: Stopwatch, progress: Progress) -> Iterato
                 start = Search(problem, arena, found).winner()
             if start is None:
                 return
+        if turn == 0:
+            with clock("background"):
+                problem = judged = problem.settled(_outside(start, arena))
+                arena = Arena(problem, _SCORED_LETTERS, rng)
         with clock("sample"):
             draws = run_chains(problem, arena, start, advance)
             if draws is None:
@@ -134,6 +140,14 @@ def _discover(problem: Problem, clock: Stopwatch, progress: Progress) -> Iterato
         if log_p <= math.log(SIGNIFICANCE):
             judged = erased if judged is problem else judged.erasing(calls.likely, len(matrix))
         problem = erased
+
+
+def _outside(start: Candidate | None, arena: Arena) -> Corpus | None:
+    """The arena without this motif's sites, unless it may be chance."""
+    if start is None or start.score < _CLEAR_SCORE:
+        return None
+    chains = arena.climb(start.counts[None], start.mirror, sweeps=1)
+    return arena.corpus.masking(covered_by(chains.starts[0], chains.windows, arena.corpus))
 
 
 def _report(name: str, finding: _Finding, sequences: Sequences) -> FoundMotif:

@@ -19,6 +19,7 @@ from gibbsite.errors import InputError, OptionError
 from gibbsite.limits import MAX_CHAIN_SITES
 from gibbsite.model.background import Background
 from gibbsite.model.corpus import Corpus, plain_corpus
+from gibbsite.model.markov import fit_markov
 from gibbsite.model.windows import ANR, SITE_MODELS, ZOOPS
 from gibbsite.sample.state import Model
 from gibbsite.sequences import Sequences
@@ -27,7 +28,7 @@ from gibbsite.sequences import Sequences
 @dataclass(frozen=True, eq=False)
 class Problem:
     options: FindOptions
-    everything: Corpus  # the whole input, in which sites are reported
+    everything: Corpus  # the whole input. It is put under the background once that is `settled`.
     selection: Selection
     background: Background
     model: Model
@@ -38,7 +39,9 @@ class Problem:
     @cached_property
     def evidence(self) -> Corpus:
         """A bounded random part of the input, with each shared stretch once."""
-        return self.selection.of(self.everything)
+        starts, lengths, copies = self.selection
+        part = self.everything.stretches(starts, lengths)
+        return (part if len(part.surprise) else part.under(self.background)).masking(copies)
 
     @property
     def longest_piece(self) -> int:
@@ -62,6 +65,22 @@ class Problem:
             model = model._replace(rate_hits=1.0, rate_misses=spacing)
         return model
 
+    def settled(self, outside: Corpus | None) -> Self:
+        """With the default background fitted anew to the letters `outside` a motif's sites.
+
+        Fitted to them all, a Markov chain takes up some of the motif, whose sites then seem less
+        probable than they are.
+        """
+        background, order = self.background, self.background.markov.order
+        if outside is not None and background.adaptive and self.control is None and order:
+            markov = fit_markov(
+                outside.codes, outside.offsets, outside.letters, order, outside.strands
+            )
+            background = background._replace(markov=markov)
+        model = self.model._replace(frequencies=background.markov.frequencies)
+        everything = self.everything.under(background)
+        return replace(self, everything=everything, background=background, model=model)
+
     def erasing(self, starts: np.ndarray, width: int) -> Self:
         covered = np.zeros(len(self.everything.codes), np.bool_)
         for column in range(width):
@@ -80,13 +99,13 @@ def pose(
         corpus = replace(corpus, start_prior=given.start_prior[0])
 
     selection = select_evidence(corpus, options, narrowest, widest)
-    evidence = selection.of(corpus)
+    evidence = corpus.stretches(selection.starts, selection.lengths).masking(selection.copies)
     _check_size(evidence, options, narrowest)
     widest = min(widest, _widest_that_fits(evidence, narrowest))
 
     others = None if control is None else plain_corpus(control, corpus.strands)
     background = choose_background(options, given, evidence, others)
-    corpus = corpus.under(background)
+    corpus = replace(corpus, frequencies=background.markov.frequencies)
     model = choose_model(options, given, corpus)
     problem = Problem(options, corpus, selection, background, model, narrowest, widest)
     if others is None:
