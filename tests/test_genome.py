@@ -147,6 +147,7 @@ def test_promoters_stop_at_neighbours_by_default(promoters):
         "Abc;1\nb\n",
         "a, a,\nb\n",
         "a,2.5\nb,3\n",
+        "gene,terms\na,x;y\nb,z;\tw\n",
     ],
 )
 def test_gene_lists(promoters, genes, caplog):

@@ -16,6 +16,7 @@ log = logging.getLogger(__name__)
 
 GeneList = str | os.PathLike | Iterable[str]
 _HEADER = re.compile(r"(.*[ _.])?(genes?|ids?|names?|symbols?|orfs?|locus|tag|x)|gene.*", re.I)
+_PROBED_LINES = 200
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?|NA", re.I)
 
 
@@ -91,29 +92,25 @@ class GeneIndex:
     def _table(self, text: str) -> tuple[list[str], list[list[str]]]:
         """The header, if there is one, and the rows. R leaves the first column without a title."""
         lines = [line for line in text.split("\n") if line.strip() and line.strip()[0] != "#"]
-        # A name may itself hold a comma, as yeast's ARG5,6 does.
-        compound = "\n".join(line for line in lines if not self._look_up(line.strip()))
-        delimiter = next((sign for sign in "\t;," if sign in compound), " ")
-        rows = [self._cells(line, delimiter) for line in lines]
-        first = rows[0] if rows else []
-        titled = (
-            len(first) > 1 or len(rows[-1] if rows else []) > 1 or _HEADER.fullmatch("".join(first))
-        )
-        if (
-            len(rows) < 2
-            or not titled
-            or any(self._look_up(c) or _NUMBER.fullmatch(c) for c in first)
-        ):
+        delimiter = max("\t;, ", key=lambda sign: self._fit(lines[:_PROBED_LINES], sign))
+        first, *rest = rows = [self._cells(line, delimiter) for line in lines or [""]]
+        width = max(map(len, rest), default=0)
+        titled = width > 1 or len(first) > 1 or _HEADER.fullmatch(first[0])
+        if not rest or not titled or any(self._look_up(c) or _NUMBER.fullmatch(c) for c in first):
             return [], rows
-        width = max(map(len, rows[1:]))
-        return ([""] * width + first[:width])[-width:], rows[1:]
+        return ([""] * width + first[:width])[-width:], rest
+
+    def _fit(self, lines: list[str], delimiter: str) -> tuple[int, int]:
+        """The lines in which this delimiter sets a gene apart, and those that it splits."""
+        rows = [self._cells(line, delimiter) for line in lines]
+        return sum(any(map(self._look_up, row)) for row in rows), sum(len(row) > 1 for row in rows)
 
     def _cells(self, line: str, delimiter: str) -> list[str]:
-        if self._look_up(line.strip()) and "\t" not in line:
+        if self._look_up(line.strip()) and "\t" not in line:  # such as yeast's ARG5,6
             return [line.strip()]
         text = line.strip() if delimiter == " " else line
         try:
             cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
         except csv.Error:  # an endless cell, which is no name
             cells = [text]
-        return [cell.strip("\"' ") for cell in cells]
+        return [cell.strip("\"' ") for cell in cells or [""]]

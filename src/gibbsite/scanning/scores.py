@@ -72,9 +72,8 @@ def _tails(
         short = []
         for motifs in np.array_split(pending, min(len(pending), 1 + len(pending) * size // _CELLS)):
             cells = np.empty((len(motifs), size))
-            _distribution(
-                len(motifs), motifs, losses, widths, background, cells, work=10 * cells.size
-            )
+            matrices = losses[motifs, 0], widths[motifs]
+            _distribution(len(motifs), *matrices, background, cells, work=10 * cells.size)
             for motif, tail in zip(motifs, cells, strict=True):
                 passing = tail[: worst[motif] + 1].searchsorted(p_value * (1 + 1e-9), "right")
                 if passing == size:
@@ -87,22 +86,17 @@ def _tails(
 
 @parallel
 def _distribution(
-    row: int,
-    motifs: np.ndarray,
-    losses: np.ndarray,
-    widths: np.ndarray,
-    background: np.ndarray,
-    cells: np.ndarray,
+    motif: int, losses: np.ndarray, widths: np.ndarray, background: np.ndarray, cells: np.ndarray
 ) -> None:
     """The cumulative distribution of the loss, convolved column by column (Staden 1989)."""
-    out, sums = cells[row], scratch(_RUN, np.float64)
+    out, sums = cells[motif], scratch(_RUN, np.float64)
     out[:] = 1
-    for column in range(widths[motifs[row]]):
+    for column in range(widths[motif]):
         for first in range((len(out) - 1) // _RUN * _RUN, -1, -_RUN):  # downwards, to work in place
             count = min(_RUN, len(out) - first)
             sums[:] = 0
             for letter in range(len(background)):
-                source = first - losses[motifs[row], 0, column, letter]
+                source = first - losses[motif, column, letter]
                 added, shifted = sums[max(-source, 0) : count], out[max(source, 0) :]
                 chance = background[letter]
                 for k in range(len(added)):
