@@ -2,4 +2,4 @@
 
 from environment import run
 
-run("gibbsite", "find", "src/gibbsite/data/crp.fa", "-o", "example")
+run("gibbsite", "find", "src/gibbsite/data/crp.fa", "--library", "none", "-o", "example")

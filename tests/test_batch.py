@@ -89,6 +89,12 @@ def test_gene_lists_and_peaks_read_the_genome_once(file, tmp_path):
         assert results(tmp_path / "out" / paths[1].stem) == results(tmp_path / "alone")
 
 
+def test_another_programs_summary_is_not_overwritten(file, tmp_path):
+    file("mine", "summary.tsv")
+    with pytest.raises(gibbsite.InputError, match="another program's"):
+        gibbsite.batch(["x.fa"], tmp_path)
+
+
 def test_inputs_of_one_name_are_refused(tmp_path):
     with pytest.raises(gibbsite.OptionError, match="name of its own"):
         gibbsite.batch(["a/x.fa", "b/x.fa.gz"], tmp_path)

@@ -170,7 +170,22 @@ def test_a_motif_is_significant_only_if_the_control_has_less_of_it(share, signif
     )
     (motif,) = gibbsite.find(chosen, control=control, motifs=1).motifs
     assert motif.consensus in ("TGACGCAATCGG", reverse_complement("TGACGCAATCGG"))
-    assert motif.significant == significant
+    assert motif.significant == significant != ("control" in motif.caution)
+
+
+@pytest.mark.parametrize(("ours", "theirs"), [((40, 5), (200, 1)), ((100, 1), (80, 12))])
+def test_under_anr_the_control_is_compared_by_its_density_of_sites(ours, theirs):
+    def records(spacing, copies):
+        pieces = with_word(lambda _: "TGACGCAATCGG", 100 * copies, spacing - 12, seed=spacing)
+        return ["".join(pieces[first::100]) for first in range(100)]
+
+    result = gibbsite.find(records(*ours), control=records(*theirs), model="anr", motifs=1)
+    assert result.motifs[0].significant == (ours < theirs)
+
+
+def test_a_control_without_room_for_a_site_is_only_a_background(planted):
+    control = gibbsite.simulate(sequences=500, length=5, width=2, share=0).sequences
+    assert gibbsite.find(planted.sequences, control=control, motifs=1).motifs[0].significant
 
 
 def test_a_markov_chain_fitted_to_the_input_does_not_explain_a_short_motif_away():

@@ -147,6 +147,9 @@ def test_promoters_stop_at_neighbours_by_default(promoters):
         "Abc;1\nb\n",
         "a, a,\nb\n",
         "a,2.5\nb,3\n",
+        "# mine\na\u00a0\nb # not c\n",
+        "a\tc\nb\tc\n",
+        '"a; b"',
         "gene,terms\na,x;y\nb,z;\tw\n",
     ],
 )
@@ -155,7 +158,7 @@ def test_gene_lists(promoters, genes, caplog):
     assert ("not in the annotation" in caplog.text) == ("unknown" in genes)
 
 
-@pytest.mark.parametrize("genes", ["a,b\nc,d\n", "a b c\nd\n", "a\tb\na\tc\na\td\n"])
+@pytest.mark.parametrize("genes", ["a,b\nc,d\n", "a b c\nd\n", "a\tb\nc\td\n"])
 def test_no_gene_of_a_wrapped_list_is_lost(promoters, genes):
     assert sorted(promoters(genes=genes)) == ["a", "b", "c", "d"]
 
@@ -217,7 +220,8 @@ def test_peaks_use_their_summits_and_never_wrap(file):
 @pytest.mark.parametrize(
     ("table", "span"),
     [
-        ("chr1\t100\t250\tp\t0\t.\t1\t2\t3\t20\t0.5\n", (70, 171)),
+        ("chr1\t100\t250\tp\t0\t.\t1\tNA\t3\t20\t0.5\n", (70, 171)),
+        ("chr1\t100\t250\tp\t0\t.\t1\t2\t3\t20\t7\n", (100, 250)),
         ("chr1\t100\t250\tp\t0\t+\t100\t250\t0\t2\t10,10,\t0,140,\n", (100, 250)),
         (
             "# MACS\n\nchr\tstart\tend\tlength\tabs_summit\tpileup\tp\tfold\tq\tname\n"
@@ -229,12 +233,21 @@ def test_peaks_use_their_summits_and_never_wrap(file):
             (100, 250),
         ),
         ("# HOMER\n#PeakID\tchr\tstart\tend\tstrand\np\tchr1\t101\t250\t+\n", (100, 250)),
+        ("#PeakID\tchr\tstart\tend\tstrand\nchr1\t100\t250\tp\t1\t+\n", (100, 250)),
     ],
-    ids=["narrowPeak with more", "BED12", "MACS", "MACS broad", "HOMER"],
+    ids=[
+        "narrowPeak with more",
+        "broadPeak with more",
+        "BED12",
+        "MACS",
+        "MACS broad",
+        "HOMER",
+        "pos2bed",
+    ],
 )
 def test_peak_callers_files(file, table, span):
-    genome = file(GENOME, "genome.fa")
-    assert gibbsite.peaks(genome, file(table)).items() == [("p", ONE[slice(*span)])]
+    genome, name = file(GENOME, "genome.fa"), "x.narrowPeak" if "NA" in table else "x.txt"
+    assert gibbsite.peaks(genome, file(table, name)).items() == [("p", ONE[slice(*span)])]
 
 
 def test_flank_recentres_any_region(file):

@@ -58,7 +58,10 @@ def batch(
         **options: Those of `find`.
     """
     folders = _folders(inputs, Path(output))
-    check_folder(output, "batch")
+    check_folder(output, None)
+    old = Path(output, _SUMMARY)
+    if old.is_file() and not b"input\t".startswith(old.read_bytes()[:6]):
+        raise InputError(f"{old} is another program's; choose another folder")
     errors: dict[str, str] = {}
     with using_threads(threads):
         cpus, job_for = thread_count(), JobReader(**options).for_each()

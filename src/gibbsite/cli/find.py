@@ -118,8 +118,8 @@ def _summarise(result: "FindResult", output: str) -> None:
     if len({match.taxon for motif in result.motifs for match in motif.matches}) > 1:
         log.info("These names are from all taxa. Name yours, as in --library jaspar:vertebrates.")
     significant = [motif for motif in result.motifs if motif.significant]
-    for motif in significant or result.motifs[:1]:
-        if motif.caution:
+    for motif in result.motifs:
+        if motif.caution and (motif.in_control or motif in (significant or result.motifs[:1])):
             log.info(f"{motif.id}: {motif.caution}")
     if not significant:
         log.info("No motif is significant: chance alone could give these.")

@@ -4,6 +4,7 @@ A genome's promoters all share some motifs and transposons. Those beat any Marko
 yet tell nothing about the genes at hand.
 """
 
+import logging
 import math
 
 import numpy as np
@@ -13,15 +14,22 @@ from gibbsite.discovery.arena import Arena
 from gibbsite.discovery.posterior import Posterior
 from gibbsite.model.corpus import Corpus
 from gibbsite.model.normal import log_normal_tail
-from gibbsite.model.windows import ZOOPS, windows_of
+from gibbsite.model.windows import ANR, ZOOPS, windows_of
 from gibbsite.sample.chains import Chains
+from gibbsite.sequences import cut
+
+log = logging.getLogger(__name__)
 
 _LOG_RATES = -20.0, 0.0  # the range of sites per window
+_ANR_STARTS = 20  # in a piece, so that it seldom holds two sites
 
 
 def log_p_against_control(arena: Arena, control: Corpus, posterior: Posterior) -> float:
     """A one-sided likelihood-ratio test of whether sites have one rate per window in both."""
     ours, theirs = (_likelihood_ratios(c, arena, posterior) for c in (arena.corpus, control))
+    if not theirs[1].any():
+        log.warning("The control has no room for a site, so it serves only as the background.")
+        return -math.inf
     (our_rate, our_fit), (their_rate, their_fit) = _fit_rate(*ours), _fit_rate(*theirs)
     _, common_fit = _fit_rate(*np.concatenate([ours, theirs], axis=1))
     z = math.sqrt(2 * max(our_fit + their_fit - common_fit, 0))
@@ -30,7 +38,12 @@ def log_p_against_control(arena: Arena, control: Corpus, posterior: Posterior) -
 
 def _likelihood_ratios(corpus: Corpus, arena: Arena, posterior: Posterior) -> np.ndarray:
     """Rows of each record's odds of holding a site, at even prior odds, and of its windows."""
-    windows = windows_of(corpus, posterior.windows.width, ZOOPS)
+    width = posterior.windows.width
+    if posterior.windows.site_model == ANR:  # every site counts, and not just a record's first
+        room = np.maximum(corpus.lengths - width + 1, 0)
+        starts, counts = cut(corpus.offsets[:-1], room, _ANR_STARTS)
+        corpus = corpus.stretches(starts, counts + width - 1) if len(starts) else corpus
+    windows = windows_of(corpus, width, ZOOPS)
     chains = Chains(windows, arena.model, LANES, arena.rng)
     chains.load(posterior.counts, posterior.mirror)
     chains.draw_frequencies()

@@ -16,14 +16,13 @@ from gibbsite.discovery.posterior import Posterior, summarise
 from gibbsite.discovery.problem import Problem, pose
 from gibbsite.discovery.result import FindResult, FoundMotif
 from gibbsite.discovery.search import TWIN, Candidate, Search
-from gibbsite.discovery.significance import log_p_value
+from gibbsite.discovery.significance import Verdict, judge
 from gibbsite.discovery.sites import Calls, call_sites
 from gibbsite.errors import InputError
 from gibbsite.matching import closest
 from gibbsite.model.corpus import Corpus
 from gibbsite.model.similarity import overlaps
 from gibbsite.model.windows import SITE_MODELS, covered_by
-from gibbsite.motif import SIGNIFICANCE
 from gibbsite.provenance import Stopwatch
 from gibbsite.read.jaspar import jaspar
 from gibbsite.read.library import MotifSource
@@ -40,7 +39,7 @@ _CLEAR_SCORE = 10
 
 class _Finding(NamedTuple):
     posterior: Posterior
-    log_p: float
+    verdict: Verdict
     calls: Calls
 
 
@@ -105,7 +104,7 @@ def _discover(problem: Problem, clock: Stopwatch, progress: Progress) -> Iterato
     rng = np.random.default_rng(options.seed)
     found: list[np.ndarray] = []
     # Erasing a chance motif would leave a pattern of its own, so `judged` lacks only real ones.
-    judged, log_p = problem, 0.0
+    judged, verdict = problem, Verdict(0.0, False)
     for turn in range(options.motifs + 2):  # a twin of an earlier motif is erased, not reported
 
         def advance(done: int, sweeps: int) -> None:
@@ -131,13 +130,13 @@ def _discover(problem: Problem, clock: Stopwatch, progress: Progress) -> Iterato
         matrix = posterior.mean - posterior.background
         if not np.any(overlaps(matrix, found, strands).containment >= TWIN):
             with clock("significance"):
-                log_p = log_p_value(judged, posterior, rng)
-            yield _Finding(posterior, log_p, calls)
+                verdict = judge(judged, posterior, rng)
+            yield _Finding(posterior, verdict, calls)
             found.append(matrix)
             if len(found) == options.motifs:
                 return
         erased = problem.erasing(calls.likely, len(matrix))
-        if log_p <= math.log(SIGNIFICANCE):
+        if verdict.significant or verdict.in_control:
             judged = erased if judged is problem else judged.erasing(calls.likely, len(matrix))
         problem = erased
 
@@ -151,7 +150,7 @@ def _outside(start: Candidate | None, arena: Arena) -> Corpus | None:
 
 
 def _report(name: str, finding: _Finding, sequences: Sequences) -> FoundMotif:
-    posterior, log_p, calls = finding
+    posterior, verdict, calls = finding
     places = calls.starts, len(posterior.mean), calls.reverse
     sites = site_table(name, sequences, *places, probability=calls.probabilities)
     motif = FoundMotif(
@@ -160,7 +159,8 @@ def _report(name: str, finding: _Finding, sequences: Sequences) -> FoundMotif:
         alphabet=sequences.alphabet,
         site_count=len(sites),
         score=float(posterior.convergence.scores.max()),
-        log10_p=log_p / math.log(10),
+        log10_p=verdict.log_p / math.log(10),
+        in_control=verdict.in_control,
         palindromic=posterior.mirror >= 0,
         interval=posterior.interval,
         bits_interval=posterior.bits_interval,

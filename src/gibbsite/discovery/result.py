@@ -24,6 +24,7 @@ class FoundMotif(Motif):
     Attributes:
         score: The best chain's score, by which motifs are ranked; see docs/model.md.
         log10_p: A p-value that allows for the whole search.
+        in_control: Whether it is real, but not shown to be rarer in the control.
         palindromic: Whether each column was tied to its reverse complement.
         interval: `[0]` and `[1]` bound each probability's central 90% credible interval, widened
             where needed to hold the mean.
@@ -35,6 +36,7 @@ class FoundMotif(Motif):
 
     score: float
     log10_p: float
+    in_control: bool
     palindromic: bool
     interval: np.ndarray
     bits_interval: np.ndarray
@@ -77,7 +79,9 @@ class FoundMotif(Motif):
 
     @property
     def caution(self) -> str:
-        """What is doubtful about the chains and what to do about it, or ""."""
+        """What is doubtful and what to do about it, or ""."""
+        if self.in_control:
+            return "the pattern is real, but it is not clearly rarer in the control."
         chains = self.convergence
         found, ran = self.agreement["seeded" if chains.seeded.any() else "random"]
         if 2 * found < ran:

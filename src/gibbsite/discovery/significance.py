@@ -10,6 +10,7 @@ neighbouring letters kept. If there is a control, it must also be rarer there.
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from gibbsite.model.background import Background, surprise_of
 from gibbsite.model.corpus import Corpus
 from gibbsite.model.markov import Markov, fit_markov, supported_markov
 from gibbsite.model.windows import ZOOPS, Windows, covered_by, record_length, windows_of
+from gibbsite.motif import SIGNIFICANCE
 from gibbsite.sample.chains import Chains
 from gibbsite.sample.state import NO_MIRROR
 
@@ -32,7 +34,16 @@ _DRAW_WINDOWS = 10_000_000  # draws times windows: small inputs get more draws
 _PAIRS = MAX_LETTERS + 1
 
 
-def log_p_value(problem: Problem, posterior: Posterior, rng: np.random.Generator) -> float:
+class Verdict(NamedTuple):
+    log_p: float
+    in_control: bool  # whether only the control keeps the motif from being significant
+
+    @property
+    def significant(self) -> bool:
+        return self.log_p <= math.log(SIGNIFICANCE)
+
+
+def judge(problem: Problem, posterior: Posterior, rng: np.random.Generator) -> Verdict:
     arena = Arena(problem, len(problem.evidence.codes), rng)
     draws = int(np.clip(_DRAW_WINDOWS // arena.size, LANES, 256))
     counts = np.resize(posterior.counts, (draws, *posterior.mean.shape))
@@ -42,9 +53,12 @@ def log_p_value(problem: Problem, posterior: Posterior, rng: np.random.Generator
     tries = (problem.widest - problem.narrowest + 1) * problem.options.motifs
     if arena.corpus.strands == 2 and posterior.mirror != NO_MIRROR:
         tries *= 2  # any other motif has a reverse complement that is as good as itself
-    if problem.control is not None and log_p < -math.log(tries):
-        log_p = max(log_p, log_p_against_control(arena, problem.control, posterior))
-    return min(0.0, math.log(tries) + log_p)
+    alone = Verdict(min(0.0, math.log(tries) + log_p), False)
+    if problem.control is None or alone.log_p == 0:
+        return alone
+    log_p = max(log_p, log_p_against_control(arena, problem.control, posterior))
+    verdict = Verdict(min(0.0, math.log(tries) + log_p), False)
+    return verdict._replace(in_control=alone.significant and not verdict.significant)
 
 
 def _log_bayes_factors(

@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 GeneList = str | os.PathLike | Iterable[str]
 _HEADER = re.compile(r"(.*[ _.])?(genes?|ids?|names?|symbols?|orfs?|locus|tag|x)|gene.*", re.I)
 _PROBED_LINES = 200
+_COMMENT = re.compile(r"(^[ \t]*#| #(?= )).*", re.MULTILINE)
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?|NA", re.I)
 
 
@@ -61,13 +62,16 @@ class GeneIndex:
 
     def _names_in(self, text: str, source: str) -> list[str]:
         """From a list, with any number of names to a line, or from a table's column of genes."""
+        text = _COMMENT.sub("", text)
+        words = [word for word in re.split(r"[\s,;\"']+", text) if word]
+        one_line = "\n" not in text.strip() and not self._look_up(text.strip())
+        if one_line and not any(map(_NUMBER.fullmatch, words)):
+            return words[1:] if words and self._is_title(words[0]) else words
         header, rows = self._table(text)
         columns = list(zip_longest(*rows, fillvalue=""))
         named = [{row for name in column for row in self._look_up(name)} for column in columns]
         if not any(named):
             return [name for row in rows for name in row[:1] if name]
-        if len(rows) == 1 and not header and not any(map(_NUMBER.fullmatch, rows[0])):
-            return [name for name in rows[0] if name]
         best = max(range(len(columns)), key=lambda place: len(named[place]))
         # A column of symbols beside one of IDs names the same genes again.
         rivals = [
@@ -85,20 +89,24 @@ class GeneIndex:
         return [row[place] for row in rows for place in kept if place < len(row) and row[place]]
 
     def _mostly_genes(self, column: Sequence[str]) -> bool:
+        """One name over and over is a label, such as the factor that binds the genes."""
         names = [name for name in column if name]
         known = [name for name in names if self._look_up(name) and not _NUMBER.fullmatch(name)]
-        return 2 * len(known) > len(names)
+        return 2 * len(known) > len(names) and (len(names) == 1 or len(set(names)) > 1)
 
     def _table(self, text: str) -> tuple[list[str], list[list[str]]]:
         """The header, if there is one, and the rows. R leaves the first column without a title."""
-        lines = [line for line in text.split("\n") if line.strip() and line.strip()[0] != "#"]
+        lines = [line for line in text.split("\n") if line.strip()]
         delimiter = max("\t;, ", key=lambda sign: self._fit(lines[:_PROBED_LINES], sign))
         first, *rest = rows = [self._cells(line, delimiter) for line in lines or [""]]
         width = max(map(len, rest), default=0)
-        titled = width > 1 or len(first) > 1 or _HEADER.fullmatch(first[0])
+        titled = width > 1 or len(first) > 1 or self._is_title(first[0])
         if not rest or not titled or any(self._look_up(c) or _NUMBER.fullmatch(c) for c in first):
             return [], rows
         return ([""] * width + first[:width])[-width:], rest
+
+    def _is_title(self, word: str) -> bool:
+        return bool(_HEADER.fullmatch(word)) and not self._look_up(word)
 
     def _fit(self, lines: list[str], delimiter: str) -> tuple[int, int]:
         """The lines in which this delimiter sets a gene apart, and those that it splits."""
@@ -113,4 +121,4 @@ class GeneIndex:
             cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
         except csv.Error:  # an endless cell, which is no name
             cells = [text]
-        return [cell.strip("\"' ") for cell in cells or [""]]
+        return [cell.strip().strip("\"'").strip() for cell in cells or [""]]

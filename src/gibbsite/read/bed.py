@@ -1,12 +1,10 @@
 """BED, narrowPeak, and the peak tables of MACS and HOMER."""
 
-import re
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from gibbsite.errors import InputError
-
-_NUMBER = r"-?[\d.]+(?:[eE][-+]?\d+)?"
-_NARROW_PEAK = re.compile(rf"(?:{_NUMBER}\t){{3}}(\d+)")  # columns 7 to 10
 
 
 class BedRow(NamedTuple):
@@ -20,7 +18,7 @@ class BedRow(NamedTuple):
 
 def bed_rows(text: str, source: str) -> list[BedRow]:
     rows: list[BedRow] = []
-    parse = _bed
+    parse: Callable[[list[str], str, str], BedRow] = _bed
     for line in map(str.strip, text.split("\n")):
         fields = line.split("\t") if line.count("\t") >= 2 else line.split()
         fields = [field.strip().strip('"') for field in fields]
@@ -31,29 +29,35 @@ def bed_rows(text: str, source: str) -> list[BedRow]:
         elif len(fields) < 3:
             raise InputError(f"{source}: expected a contig, a start and an end in {line[:80]!r}")
         elif not rows and "start" in fields[1].lower():  # a header
-            parse = _macs if fields[3:4] == ["length"] and "pileup" in fields else _bed
+            is_macs = fields[3:4] == ["length"] and "pileup" in fields
+            parse = partial(_macs, fields) if is_macs else _bed
         else:
-            rows.append(parse([*fields, "", "", ""], source, line))
+            rows.append(parse(fields, source, line))
     return rows
 
 
 def _bed(fields: list[str], source: str, line: str) -> BedRow:
     start, end = span(fields[1], fields[2], 0, f"{source}, as BED", line)
-    peak = _NARROW_PEAK.fullmatch("\t".join(fields[6:10]))
-    has_blocks = re.fullmatch(r"[\d,]+\t[\d,]+", "\t".join(fields[10:12])) and fields[11][0] == "0"
-    summit = start + int(peak[1]) if peak and not has_blocks else end + 1
-    return _row(fields[0], (start, end), fields[3], fields[5], summit if summit <= end else None)
+    name, _, strand, *_, offset = [*fields, *[""] * 7][3:10]
+    narrow = (len(fields) == 10 or "narrowpeak" in source.lower()) and offset.isdecimal()
+    summit = start + int(offset) if narrow and start + int(offset) <= end else None
+    return _row(fields[0], (start, end), name, strand, summit)
 
 
-def _macs(fields: list[str], source: str, line: str) -> BedRow:
-    """`peaks.xls` counts from 1. That of broad peaks has nine columns, and no summit."""
-    *given, name = filter(None, fields)
-    summit = span(fields[4], fields[4], 1, source, line)[0] if len(given) == 9 else None
-    return _row(fields[0], span(fields[1], fields[2], 1, source, line), name, "", summit)
+def _macs(titles: list[str], fields: list[str], source: str, line: str) -> BedRow:
+    """`peaks.xls` counts from 1. That of broad peaks has no summits."""
+    cells = dict(zip(titles, fields, strict=False))
+    at = cells.get("abs_summit")
+    summit = span(at, at, 1, source, line)[0] if at else None
+    ends = span(fields[1], fields[2], 1, source, line)
+    return _row(fields[0], ends, cells.get("name", ""), "", summit)
 
 
 def _homer(fields: list[str], source: str, line: str) -> BedRow:
-    return _row(fields[1], span(fields[2], fields[3], 1, source, line), fields[0], fields[4], None)
+    if fields[5:6] in (["+"], ["-"]):  # pos2bed.pl keeps the header above its BED
+        return _bed(fields, source, line)
+    name, contig, first, last, strand = [*fields, "", ""][:5]
+    return _row(contig, span(first, last, 1, source, line), name, strand, None)
 
 
 def _row(contig: str, ends: tuple[int, int], name: str, strand: str, summit: int | None) -> BedRow:

@@ -17,7 +17,7 @@ def label(path: str | os.PathLike) -> str:
 
 
 def uncompressed_name(path: str | os.PathLike) -> Path:
-    return Path(re.sub(r"\.(b?gz|bz2|xz|zst)$", "", Path(path).name))
+    return Path(re.sub(r"\.(b?gz|bz2|xz|zst)$", "", Path(path).name, flags=re.IGNORECASE))
 
 
 def file_and_ids(source: str) -> tuple[str, list[str]] | None:

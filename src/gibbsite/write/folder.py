@@ -21,14 +21,14 @@ FORMAT = 1
 _STAGING = ".gibbsite-staging"
 
 
-def check_folder(folder: str | os.PathLike, command: str) -> None:
+def check_folder(folder: str | os.PathLike, command: str | None) -> None:
     """Fail now, and not after the work, if the results could not be written."""
     nearest = next(filter(Path.exists, (Path(folder), *Path(folder).absolute().parents)))
     if not nearest.is_dir():
         raise InputError(f"cannot write to {folder}: {nearest} is a file")
     if not os.access(nearest, os.W_OK | os.X_OK):
         raise InputError(f"cannot write to {folder}: permission denied")
-    if (other := read_run(folder).get("command", command)) != command:
+    if command and (other := read_run(folder).get("command", command)) != command:
         raise InputError(f"{folder} holds the results of '{other}'; choose another folder")
     if Path(folder, RUN).exists() and not read_run(folder):
         try:

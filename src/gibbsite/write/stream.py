@@ -32,7 +32,7 @@ def choose_format(
 
 
 def write_stream(path: str | os.PathLike | None, chunks: Iterable[Any]) -> None:
-    """Write text or bytes. A file named .gz, .bz2, .xz or .zst is compressed."""
+    """Write text or bytes. A file named .gz, .bgz, .bz2, .xz or .zst is compressed."""
     chunks = iter(chunks)
     first = list(itertools.islice(chunks, 1))  # most failures come before it
     with _open_output(path) as file:
@@ -52,12 +52,18 @@ def _open_output(path: str | os.PathLike | None) -> Iterator[BinaryIO]:
         with open(path, "ab") as file:  # a pipe or a device cannot be replaced
             yield file
     else:
-        target = Path(path).resolve()
+        target, ending = Path(path).resolve(), Path(path).suffix.lower()
         target.parent.mkdir(parents=True, exist_ok=True)
-        partial = target.with_name(f".gibbsite-{uuid.uuid4().hex[:12]}.partial{Path(path).suffix}")
+        partial = target.with_name(f".gibbsite-{uuid.uuid4().hex[:12]}.partial{ending}")
         try:
-            with xopen(partial, "wb", threads=0) as file:
+            with _bgzip(partial) if ending == ".bgz" else xopen(partial, "wb", threads=0) as file:
                 yield file
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
+
+
+def _bgzip(path: Path) -> Any:
+    from Bio.bgzf import BgzfWriter  # slow to import
+
+    return BgzfWriter(path, "wb")
