@@ -7,15 +7,16 @@ import gibbsite
 from gibbsite.benchmark import fastest, sweeper
 from gibbsite.compiled.threads import using_threads
 
+IN_A_ROW = 10  # sweeps, as in a run: the first also has to wake the threads
+
 
 def textbook_job(textbook, sequences, length):
     rng = np.random.default_rng(1)
     letters = rng.integers(0, 4, sequences * length + 4, dtype=np.uint8)
     log_odds = np.log(4 * rng.dirichlet(np.ones(4), 12))
     uniforms, starts = rng.random((sequences, 8), np.float32), np.zeros((sequences, 8), np.uint64)
-    return lambda: textbook(letters, length, log_odds, uniforms, starts), 2 * sequences * (
-        length - 11
-    )
+    windows = 2 * sequences * (length - 11)
+    return lambda: textbook(letters, length, log_odds, uniforms, starts), windows
 
 
 def on_threads(threads, *arguments):
@@ -24,9 +25,10 @@ def on_threads(threads, *arguments):
 
     def job():
         with using_threads(threads):
-            sweep()
+            for _ in range(IN_A_ROW):
+                sweep()
 
-    return job, windows
+    return job, IN_A_ROW * windows
 
 
 def main():
