@@ -86,28 +86,29 @@ def write_inputs(case, scratch):
 
 
 def library_steps(case, inputs, options, out):
-    """Functions that only read, that compute without writing, and that do it all."""
-    read = partial(gibbsite.read_sequences, inputs[-1]) if inputs else int
+    """Functions that read, that read and compute, and that write. `scan` writes as it computes."""
+    if case.verb == "scan":
+        stream = partial(gibbsite.Scan, *inputs, **options)
+        return (
+            lambda: sum(1 for _ in read_fasta(inputs[1])),
+            lambda: sum(map(len, stream())),
+            lambda: stream().write(os.devnull),
+        )
     call = partial(getattr(gibbsite, case.verb, gibbsite.read_motifs), *inputs, **options)
-    match case.verb:
-        case "scan":
-            stream, blocks = (
-                partial(gibbsite.Scan, *inputs, **options),
-                partial(read_fasta, inputs[1]),
-            )
-            return (
-                lambda: sum(1 for _ in blocks()),
-                lambda: sum(map(len, stream())),
-                lambda: stream().write(os.devnull),
-            )
-        case "enrich" | "match":
-            read = read if case.count else partial(gibbsite.read_motifs, *inputs)
-            return read, call, lambda: write_stream(os.devnull, tsv_chunks(call()))
-        case "promoters":
-            return call, call, lambda: write_stream(os.devnull, fasta(call().items()))
-        case "convert":
-            return call, call, partial(gibbsite.write_motifs, *inputs, os.devnull)
-    return read, call, lambda: call().write(out)
+    result, nowhere = call(), partial(write_stream, os.devnull)
+    read = {
+        "match": lambda: gibbsite.read_motifs(*inputs),
+        "convert": call,
+        "promoters": call,
+        "simulate": lambda: None,
+    }.get(case.verb, lambda: gibbsite.read_sequences(inputs[-1]))
+    write = {
+        "enrich": lambda: nowhere(tsv_chunks(result)),
+        "match": lambda: nowhere(tsv_chunks(result)),
+        "convert": lambda: gibbsite.write_motifs(result, os.devnull),
+        "promoters": lambda: nowhere(fasta(result.items())),
+    }.get(case.verb, lambda: result.write(out))
+    return read, call, write
 
 
 def with_kernel_time(job):
@@ -132,16 +133,17 @@ def measure(case, scratch, runs=2):
     target = out if case.verb in ("find", "align", "simulate") else os.devnull
     command = min(timed([*GIBBSITE, case.verb, *inputs, *flags, "-o", target]) for _ in range(runs))
     steps = library_steps(case, inputs, options, out)
-    (read, _), (call, kernels), (whole, _) = (
+    (read, _), (call, kernels), (write, _) = (
         min(with_kernel_time(step) for _ in range(runs)) for step in steps
     )
+    write = max(write - call, 0) if case.verb == "scan" else write
     return {
         "Command": command.wall,
-        "Library": whole,
+        "Library": call + write,
         "Read": read,
         "Kernels": kernels,
         "Other": max(call - read - kernels, 0),
-        "Write": max(whole - call, 0),
+        "Write": write,
         "MB": command.megabytes,
     }
 

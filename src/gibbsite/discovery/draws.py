@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gibbsite.compiled.lanes import LANES
 from gibbsite.discovery.arena import Arena
 from gibbsite.discovery.evidence import random_part
 from gibbsite.discovery.problem import Problem
@@ -61,7 +62,7 @@ def run_chains(
     trace = chains.run(
         sampler,
         shifts=options.shifts,
-        observe=lambda: {"counts": chains.counts, "starts": chains.starts},
+        observe=lambda: {"counts": chains.counts, "starts": chains.state.starts},
         sweeps=sweeps,
         burn_in=sweeps - kept * thin,
         thin=thin,
@@ -109,15 +110,19 @@ def _suitable_sweeps(
 def _put_in_phase(
     windows: Windows, corpus: Corpus, reference: np.ndarray, counts: np.ndarray, starts: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each draw's counts in the reference's phase and strand, and whether it is the same motif."""
+    """Each draw's counts in the reference's phase and strand, and whether it is the same motif.
+
+    `starts` is `[draw, group, slot, lane]`.
+    """
     shape, frequencies = counts.shape, corpus.frequencies
     counts = counts.reshape(-1, *reference.shape).copy()
-    starts = starts.reshape(len(counts), -1)
     matrices = departures(reference, frequencies), departures(counts, frequencies)
     fit = overlaps(*matrices, corpus.strands)
     agreeing = fit.likeness >= _AGREEMENT
     moved = agreeing & (fit.shift != 0)
     steps = np.where(fit.flipped, fit.shift, -fit.shift)[moved]
-    counts[moved] = surroundings(windows, starts[moved], steps, reference.shape).counts
+    draw, chain = np.nonzero(moved.reshape(shape[:2]))
+    starts = starts[draw, chain // LANES, :, chain % LANES]
+    counts[moved] = surroundings(windows, starts, steps, reference.shape).counts
     counts[fit.flipped] = counts[fit.flipped, ::-1, ::-1]
     return counts.reshape(shape), agreeing.reshape(shape[:2])

@@ -65,8 +65,8 @@ def windows_of(corpus: Corpus, width: int, site_model: int, words: bool = True) 
         trials=0,
     )
     _lay_out(len(corpus), corpus.arrays, windows, work=3 * size)
-    trials = corpus.composition.sum() if site_model == ANR else windows.usable.sum()
-    return windows._replace(trials=int(trials))
+    trials = corpus.codes < corpus.letters if site_model == ANR else windows.usable
+    return windows._replace(trials=int(np.count_nonzero(trials)))
 
 
 def covered_by(starts: np.ndarray, windows: Windows, corpus: Corpus) -> np.ndarray:
