@@ -29,7 +29,8 @@ class Sequences:
         return np.diff(self.offsets)
 
     def items(self) -> Iterator[tuple[str, str]]:
-        return ((name, self[record]) for record, name in enumerate(self.names))
+        text, edges = self.alphabet.decode(self.codes), self.offsets.tolist()
+        return ((name, text[edges[r] : edges[r + 1]]) for r, name in enumerate(self.names))
 
     def select(self, records: np.ndarray) -> "Sequences":
         lengths = self.lengths[records]
