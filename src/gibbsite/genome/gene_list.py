@@ -63,10 +63,10 @@ class GeneIndex:
     def _names_in(self, text: str, source: str) -> list[str]:
         """From a list, with any number of names to a line, or from a table's column of genes."""
         text = _COMMENT.sub("", text)
-        words = [word for word in re.split(r"[\s,;\"']+", text) if word]
-        one_line = "\n" not in text.strip() and not self._look_up(text.strip())
-        if one_line and not any(map(_NUMBER.fullmatch, words)):
-            return words[1:] if words and self._is_title(words[0]) else words
+        if "\n" not in text.strip() and not self._look_up(text.strip()):
+            words = [word for word in re.split(r"[\s,;\"']+", text) if word]
+            if not any(map(_NUMBER.fullmatch, words)):
+                return words[1:] if words and self._is_title(words[0]) else words
         header, rows = self._table(text)
         columns = list(zip_longest(*rows, fillvalue=""))
         named = [{row for name in column for row in self._look_up(name)} for column in columns]

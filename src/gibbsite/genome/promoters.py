@@ -71,12 +71,12 @@ class Promoters:
         return report_losses(self._real, self._cut, "gene")
 
     def only(self, genes: GeneList) -> Regions:
-        listed = [self._planned[row] for row in self._index.rows_named(genes)]
+        listed = self._listed(genes)
         return report_losses(listed, cut_out(self.genome, listed, label(self.annotation)), "gene")
 
     def split(self, genes: GeneList, mask_lowercase: bool) -> tuple[Regions, Sequences | None]:
         """The listed genes' promoters, and the others' if there are any."""
-        listed = [self._planned[row] for row in self._index.rows_named(genes)]
+        listed = self._listed(genes)
         chosen, names = report_losses(listed, self._cut, "gene"), {plan.name for plan in listed}
         if mask_lowercase not in self._encoded:
             cuts = (self._cut.get(plan.name) for plan in self._real)
@@ -92,6 +92,9 @@ class Promoters:
                 "control. From a table of all genes, first keep the rows of interest."
             )
         return chosen, encoded.select(others) if len(others) else None
+
+    def _listed(self, genes: GeneList) -> list[Region]:
+        return [self._planned[row] for row in self._index.rows_named(genes)]
 
     @cached_property
     def symbols(self) -> frozenset[str]:

@@ -19,17 +19,17 @@ def write_found(result: "FindResult", folder: str | os.PathLike) -> None:
 
 
 def found_files(result: "FindResult") -> dict[str, str]:
+    sites = result.sites
     files = {
         "motifs.meme": meme(result.motifs, result.run["strands"]),
         "report.html": motifs_page(result),
-        "sites.tsv": tsv(result.sites),
+        "sites.tsv": tsv(sites),
     }
     if result.sequences.alphabet.is_nucleic:
         files |= {
             f"motifs.{name}": WRITERS[name](result.motifs) for name in WRITERS if name != "meme"
         }
     if result.regions:
-        sites = result.sites
         ordered = sites.select(np.lexsort((sites["start"], sites["sequence"].astype(str))))
         files["sites.bed"] = b"".join(bed_chunks(ordered, 1000 * ordered["probability"])).decode()
     return run_files("find", files, result.run | {"motifs": list(map(_record, result.motifs))})

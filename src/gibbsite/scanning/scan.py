@@ -175,9 +175,9 @@ def _peek(blocks: Iterator[Block]) -> tuple[Iterable[Block], bytes]:
     seen: list[Block] = []
     for block in blocks:
         seen.append(block)
-        if block.letters:
+        if letters := block.letters:
             break
-    return itertools.chain(seen, blocks), seen[-1].letters
+    return itertools.chain(seen, blocks), letters
 
 
 def _alphabet(motifs: list[Motif], sample: bytes, source: str) -> Alphabet:
