@@ -1,24 +1,68 @@
 """The judge's figures for `find` with default options, over several seeds."""
 
+import logging
 import tempfile
 from pathlib import Path
 
-from common import load, parser, stem
+import numpy as np
+from common import load, parser, seconds_of, stem
 
 import gibbsite
+from gibbsite.genome.promoters import Promoters
+
+SUITES = ["chip", "dap", "regulons", "genes", "targets", "ecoli", "families"]
+
+
+def inputs(data, name):
+    """Each input's name, sequences and control. "genes" is `regulons` from the genome."""
+    if name == "genes":
+        every = Promoters(data / "genomes/yeast_R64.fa.gz", data / "genomes/yeast_R64.gff3.gz")
+        for path in sorted((data / "regulons/genes").iterdir()):
+            yield path.stem, *every.split(path, mask_lowercase=False)
+    elif name == "targets":
+        every = gibbsite.read_sequences(data / "promoters/human_hg38.fa.gz")
+        for path in sorted((data / "targets").rglob("*.txt")):
+            chosen = np.isin(every.names, path.read_text().split())
+            yield path.stem, *(every.select(np.flatnonzero(side)) for side in (chosen, ~chosen))
+    else:
+        for path in sorted((data / name).glob("*.fa.gz")):
+            yield stem(path), path, None
+
+
+def rows(shared, name, seed):
+    """Each input's figures."""
+    judge, found = load(shared / "judge.py"), {}
+    with tempfile.TemporaryDirectory() as results:
+        for key, sequences, control in inputs(shared / "data", name):
+            result, seconds = seconds_of(
+                lambda: gibbsite.find(sequences, control=control, seed=seed, library=None)  # noqa: B023
+            )
+            result.write(Path(results, key))
+            first = result.motifs[0]
+            rough = [m.significant and "R-hat" in m.caution for m in result.motifs]
+            found[key] = {"significant": first.significant, "rough": any(rough), "seconds": seconds}
+        judged = judge.judge(shared / "data" / name.replace("genes", "regulons"), Path(results))
+    return {key: row | found[key] for key, row in judged.items()}
+
+
+def summary(runs):
+    """Means over the seeds and inputs: of all, of the odd-numbered and of the even-numbered."""
+    figures = list(next(iter(runs[0].values())))
+    values = np.array([[list(row.values()) for row in run.values()] for run in runs], float)
+    parts = [values[:, half].mean(axis=(0, 1)) for half in np.s_[:, ::2, 1::2]]
+    spread = np.ptp(values.mean(axis=1), axis=0)
+    return "\n".join(
+        f"  {figure:12}{whole:.3f} (halves {odd:.3f}, {even:.3f}; spread over seeds {over:.3f})"
+        for figure, whole, odd, even, over in zip(figures, *parts, spread, strict=True)
+    )
+
 
 if __name__ == "__main__":
     arguments = parser(__doc__)
-    arguments.add_argument("suites", nargs="*", default=["chip", "regulons", "ecoli", "families"])
+    arguments.add_argument("suites", nargs="*", default=SUITES)
     arguments.add_argument("--seeds", type=int, default=3)
     given = arguments.parse_args()
-    judge = load(given.shared / "judge.py")
+    logging.disable()
     for name in given.suites:
-        suite = given.shared / "data" / name
-        for seed in range(given.seeds):
-            with tempfile.TemporaryDirectory() as results:
-                for path in suite.glob("*.fa.gz"):
-                    gibbsite.find(path, seed=seed).write(Path(results, stem(path)))
-                print(
-                    name, "seed", seed, judge.means(judge.judge(suite, Path(results))), flush=True
-                )
+        runs = [rows(given.shared, name, seed) for seed in range(given.seeds)]
+        print(name, summary(runs), sep="\n", flush=True)

@@ -10,6 +10,9 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+import gibbsite
+from gibbsite.read.library import motifs_from
+
 GIBBSITE = [sys.executable, "-m", "gibbsite"]
 
 
@@ -41,6 +44,12 @@ def load(path):
 
 def stem(path):
     return path.name.removesuffix(".gz").removesuffix(".fa")
+
+
+def hundred_motifs(scratch):
+    motifs = [motif for motif in motifs_from("jaspar:vertebrates") if motif.width >= 7]
+    gibbsite.write_motifs(motifs[::9][:100], scratch / "100.meme")
+    return scratch / "100.meme"
 
 
 class Run(NamedTuple):

@@ -1,27 +1,18 @@
-"""Promoters beside bedtools, gene lists to motifs, false reports, and genome scale."""
+"""Promoters beside bedtools, false reports, and genome scale."""
 
 import gzip
 import subprocess
 from pathlib import Path
 
 import numpy as np
-from common import GIBBSITE, load, run_checks, timed, verdict
+from common import GIBBSITE, hundred_motifs, run_checks, timed, verdict
 
 import gibbsite
 from gibbsite.genome.promoters import Promoters
-from gibbsite.read.library import motifs_from
-from gibbsite.write.folder import read_run
-from gibbsite.write.motifs import meme
 
 
 def files(shared, name):
     return shared / f"data/genomes/{name}.fa.gz", shared / f"data/genomes/{name}.gff3.gz"
-
-
-def library(scratch):
-    motifs = [motif for motif in motifs_from("jaspar:vertebrates") if motif.width >= 7]
-    (scratch / "100.meme").write_text(meme(motifs[::9][:100]))
-    return scratch / "100.meme"
 
 
 def bedtools(shared, scratch):
@@ -57,20 +48,6 @@ def bedtools(shared, scratch):
             )
 
 
-def regulons(shared, scratch):
-    judge, suite = load(shared / "judge.py"), shared / "data/regulons"
-    genome, annotation = files(shared, "yeast_R64")
-    find = [*GIBBSITE, "find", "--genome", genome, "--annotation", annotation]
-    for seed in range(3):
-        slowest = significant = 0
-        for path in sorted((suite / "genes").iterdir()):
-            run = timed([*find, "--seed", seed, "--genes", path, "-o", scratch / path.stem])
-            slowest = max(slowest, run.wall)
-            significant += read_run(scratch / path.stem)["motifs"][0]["significant"]
-        figures = judge.means(judge.judge(suite, scratch))
-        print(f"seed {seed}: {figures}, {significant} significant, slowest {slowest:.1f} s")
-
-
 def random_lists(shared, _):
     """Neither `enrich` nor `find` should see anything in genes that are picked at random."""
     every, rng = Promoters(*files(shared, "yeast_R64")), np.random.default_rng(0)
@@ -87,7 +64,7 @@ def random_lists(shared, _):
 
 def fly(shared, scratch):
     promoters = shared / "data/promoters/fly_dm3_upstream2000.fa.gz"
-    command = [*GIBBSITE, "scan", library(scratch), promoters, "-o", scratch / "hits.tsv"]
+    command = [*GIBBSITE, "scan", hundred_motifs(scratch), promoters, "-o", scratch / "hits.tsv"]
     verdict(
         "100 motifs over the fly promoters, seconds",
         min(timed(command).wall for _ in range(3)),
@@ -111,7 +88,7 @@ def gigabases(_, scratch):
             row += f"{'+-'[gene % 5 % 2]}\t.\t{names}"
             gtf.write(row.format("gene") + "\n")
             gtf.write((row.format("exon") + ' transcript_id "T"; tag "basic";' * 8 + "\n") * 149)
-    run = timed([*GIBBSITE, "scan", library(scratch), genome])
+    run = timed([*GIBBSITE, "scan", hundred_motifs(scratch), genome])
     verdict(f"3 Gb, 100 motifs, in {run.wall:.0f} s; megabytes", run.megabytes, most=1000)
     command = [*GIBBSITE, "promoters", genome, annotation]
     print(f"20,000 promoters without an index: {timed(command).wall:.1f} s")
@@ -121,4 +98,4 @@ def gigabases(_, scratch):
 
 
 if __name__ == "__main__":
-    run_checks(__doc__, bedtools, regulons, random_lists, fly, gigabases)
+    run_checks(__doc__, bedtools, random_lists, fly, gigabases)

@@ -4,6 +4,7 @@ import numpy as np
 from common import parser, seconds_of, verdict
 
 import gibbsite
+from gibbsite.alphabet import DNA
 from gibbsite.model.markov import fit_markov
 from gibbsite.model.shuffle import shuffled
 from gibbsite.sequences import Sequences
@@ -37,10 +38,25 @@ def large_markov(data, rng):
         yield "order 3", [real.alphabet.decode(row) for row in codes]
 
 
+def uneven(rng):
+    """10 Mb whose GC content and CpG depletion vary between the records, and along each."""
+    for _ in range(40):
+        length = rng.choice([500, 1000, 2000])
+        count, along = 10_000_000 // length, np.linspace(0, 1, length)
+        waves = np.sin(np.outer(rng.uniform(2, 20, count), along) + rng.uniform(0, 7, (count, 1)))
+        island = rng.uniform(0, 0.2, (count, 1)) * np.exp(-(((along - 0.8) / 0.15) ** 2))
+        gc = np.clip(rng.normal(0.42, 0.08, (count, 1)) + 0.06 * waves + island, 0.1, 0.9)
+        flips = rng.integers(2, size=gc.shape, dtype=np.uint8)
+        codes = np.where(rng.random(gc.shape) < gc, 1 + flips, 3 * flips)
+        decayed = rng.random(gc.shape) < rng.uniform(0, 1.5) * (1 - gc)
+        codes[(codes == 1) & (np.roll(codes, -1, axis=1) == 2) & decayed] = 3
+        yield "uneven", [DNA.decode(row) for row in codes]
+
+
 def null(inputs, name):
     false = count = 0
     for count, (kind, sequences) in enumerate(inputs, 1):
-        motifs = gibbsite.find(sequences, seed=count).motifs
+        motifs = gibbsite.find(sequences, seed=count, library=None).motifs
         if reported := [(m.consensus, round(m.log10_p, 1)) for m in motifs if m.significant]:
             false += 1
             print(f"  {kind}, {len(sequences)} sequences: {reported}")
@@ -102,12 +118,14 @@ def subtle(chains):
 
 if __name__ == "__main__":
     arguments = parser(__doc__)
-    arguments.add_argument("checks", nargs="*", default=["null", "calibration", "subtle"])
+    arguments.add_argument("checks", nargs="*", default=["null", "uneven", "calibration", "subtle"])
     arguments.add_argument("--chains", type=int, default=2048)
     given = arguments.parse_args()
     if "null" in given.checks:
         null(motif_free(given.shared / "data", np.random.default_rng(1)), "motif-free")
         null(large_markov(given.shared / "data", np.random.default_rng(2)), "large order-3")
+    if "uneven" in given.checks:
+        null(uneven(np.random.default_rng(3)), "10 Mb uneven")
     if "calibration" in given.checks:
         calibration("zoops", 100, 200, share=0.8)
         calibration("zoops", 3000, 15, share=0.7)

@@ -28,6 +28,19 @@ def posterior_mean(counts, prior):
     return weights @ means / weights.sum()
 
 
+def polya_tree(counts, masses, split=0.1):
+    """The probability of sites in these leaves under an optional Polya tree, over chance."""
+    if len(counts) == 1 or counts.sum() == 0:
+        return 1.0
+    halves = list(zip(np.split(counts, 2), np.split(masses, 2), strict=True))
+    shares = np.array([m.sum() for _, m in halves]) / masses.sum()
+    seen = [c.sum() for c, _ in halves]
+    if not shares.all():
+        return polya_tree(*halves[shares.argmax()], split)
+    own = math.exp(log_dirichlet_multinomial(seen, 4 * shares)) / np.prod(shares**seen)
+    return 1 - split + split * own * math.prod(polya_tree(*half, 0.5) for half in halves)
+
+
 @dataclass
 class Toy:
     """A problem to enumerate. A site is (start, strand); a prior lists (weight, alphas)."""
@@ -43,6 +56,7 @@ class Toy:
     background_prior: list = field(default_factory=list)  # if given, the background is unknown
     palindrome: bool = False
     rate_prior: tuple = (1.5, 2.5)
+    placed: bool = False  # whether sites have a distribution over position and strand
 
     def starts(self, r):
         record = self.records[r]
@@ -85,13 +99,13 @@ class Toy:
             prior = self.background_prior
             if self.strands == 2:  # A and T share a frequency, and so do C and G
                 weight *= 0.5 ** rest.sum()
-                rest, prior = (
-                    (rest + rest[::-1])[:2],
-                    [(w, np.add(a, a[::-1])[:2]) for w, a in prior],
-                )
+                rest = (rest + rest[::-1])[:2]
+                prior = [(w, np.add(a, a[::-1])[:2]) for w, a in prior]
             weight *= component_posterior(rest, prior).sum()
         else:
             weight /= math.prod(np.power(self.frequencies, in_sites))
+        if self.placed:
+            weight *= self.place_preference([site for sites in state for site in sites])
         if self.model != "oops":
             known = sum(len(record) - record.count("N") for record in self.records)
             misses = (
@@ -99,6 +113,16 @@ class Toy:
             )
             weight *= math.exp(log_dirichlet_multinomial([sites, misses], self.rate_prior))
         return weight
+
+    def place_preference(self, sites):
+        masses, middles = np.zeros(256), np.zeros(256, int)
+        for starts in map(self.starts, range(len(self.records))):
+            masses[np.add(starts, self.width // 2)] += 1 if self.model == "anr" else 1 / len(starts)
+        for start, _ in sites:
+            middles[start + self.width // 2] += 1
+        by_strand = np.bincount([strand for _, strand in sites] + [0, 1]) - 1
+        directed = self.strands == 2 and not self.palindrome
+        return polya_tree(middles, masses) * (polya_tree(by_strand, np.ones(2)) if directed else 1)
 
     def posterior(self):
         states = itertools.product(*(list(self.placements(r)) for r in range(len(self.records))))

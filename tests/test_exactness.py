@@ -32,7 +32,7 @@ def toy(model, strands, prior=MIXED, sampled=False, **changes):
     return replace(made, background_prior=MIXED[::-1] if sampled else [], **changes)
 
 
-def chains_for(problem, count, words=True):
+def corpus_and_model(problem):
     corpus = Corpus(
         DNA.encode("".join(problem.records).encode()),
         offsets_of([len(record) for record in problem.records]),
@@ -52,6 +52,11 @@ def chains_for(problem, count, words=True):
         np.bincount(classes, corpus.composition).astype(np.int64),
         *problem.rate_prior,
     )
+    return corpus, model
+
+
+def chains_for(problem, count, words=True):
+    corpus, model = corpus_and_model(problem)
     windows = windows_of(corpus, problem.width, SITE_MODELS[problem.model], words)
     chains = Chains(windows, model, count, np.random.default_rng(11))
     mirror = problem.width - 1 if problem.palindrome else NO_MIRROR

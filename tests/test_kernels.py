@@ -9,7 +9,6 @@ from gibbsite.compiled.threads import using_threads
 from gibbsite.discovery.problem import pose
 from gibbsite.model.windows import ANR, OOPS, ZOOPS, windows_of
 from gibbsite.sample.chains import Chains, split_records
-from gibbsite.sample.probabilities import site_probabilities
 from gibbsite.sample.state import by_chain
 
 PROTEIN = "ACDEFGHIKLMNPQRSTVWY"
@@ -26,11 +25,15 @@ def sharp_chains(records, alphabet, width, site_model, words, rng, deepest=3000)
     problem = pose(sequences, None, options)
     corpus, size = problem.evidence, sequences.alphabet.size
     windows = windows_of(corpus, width, site_model, words)
-    chains = Chains(windows, problem.model_for(corpus, site_model), 16, rng)
+    chains = Chains(windows, problem.model_for(site_model), 16, rng)
     depth = np.geomspace(1, deepest, 16).astype(int)[:, None, None]
     chains.load(depth * np.eye(size, dtype=int)[sequences.codes[:width]])
     chains.draw_frequencies()
     return chains, sequences
+
+
+def log_totals(chains):
+    return np.log(by_chain(chains.state.totals))
 
 
 def log_weights(chains, sequences, record, chain):
@@ -59,12 +62,11 @@ def awkward_records(alphabet, width, rng):
 
 @pytest.mark.parametrize("site_model", [OOPS, ZOOPS])
 @pytest.mark.parametrize(("alphabet", "words"), [("dna", True), ("dna", False), ("protein", False)])
-def test_totals_and_probabilities_at_every_width(alphabet, words, site_model):
+def test_totals_at_every_width(alphabet, words, site_model):
     rng = np.random.default_rng(0)
     for width in range(2, 65):
         records = awkward_records(alphabet, width, rng)
         chains, sequences = sharp_chains(records, alphabet, width, site_model, words, rng)
-        probabilities = 16 * site_probabilities(chains.windows, chains.state).sites
         chains.draw_starts()
         for record, first in enumerate(chains.windows.bounds[:-1]):
             logs = np.array([log_weights(chains, sequences, record, c) for c in range(16)])
@@ -72,9 +74,7 @@ def test_totals_and_probabilities_at_every_width(alphabet, words, site_model):
             totals = np.logaddexp.reduce(
                 logs, axis=1, initial=0 if site_model == ZOOPS else -np.inf
             )
-            np.testing.assert_allclose(chains.log_totals()[:, record], totals, atol=1e-3)
-            expected = np.exp(logs - totals[:, None]).sum(axis=0)
-            np.testing.assert_allclose(probabilities[first:][: len(expected)], expected, atol=1e-3)
+            np.testing.assert_allclose(log_totals(chains)[:, record], totals, atol=1e-3)
             for chain, start in enumerate(chains.starts[:, record]):
                 assert (logs[chain, start - first] if start >= 0 else 0) > totals[chain] - 25
 
@@ -89,10 +89,8 @@ def test_anr_forward_sums_at_every_width(alphabet):
         chains, sequences = sharp_chains(records, alphabet, width, ANR, True, rng)
         chains.draw_starts()
         for record, chain in np.ndindex(3, 16):
-            logs, count = (
-                log_weights(chains, sequences, record, chain),
-                len(records[record]) - width + 1,
-            )
+            logs = log_weights(chains, sequences, record, chain)
+            count = len(records[record]) - width + 1
             if alphabet == "dna":
                 logs = np.logaddexp(logs[:count], logs[::-1][:count])
             sums = [0.0] * width
@@ -100,28 +98,7 @@ def test_anr_forward_sums_at_every_width(alphabet):
                 sums.append(np.logaddexp(sums[-1], log + sums[-width]))
             slots = slice(*chains.windows.slots[record : record + 2])
             if slots.stop - slots.start <= 128 // width and logs.max() < 5 * width:
-                assert chains.log_totals()[chain, slots].sum() == pytest.approx(sums[-1], abs=1e-3)
-
-
-@pytest.mark.parametrize(("alphabet", "deepest"), [("dna", 30), ("protein", 3)])
-def test_anr_probabilities_at_every_width(alphabet, deepest):
-    rng = np.random.default_rng(5)
-    for width in range(2, 65):
-        records = awkward_records(alphabet, width, rng)[1:]
-        records[0] += records[0][: width + 3] * 2
-        chains, sequences = sharp_chains(records, alphabet, width, ANR, True, rng, deepest)
-        probabilities = site_probabilities(chains.windows, chains.state).sites
-        for record, first in enumerate(chains.windows.bounds[:-1]):
-            logs = np.array([log_weights(chains, sequences, record, c) for c in range(16)]).T
-            count = len(records[record]) - width + 1
-            forward, reverse = logs[:count], logs[::-1][:count] if alphabet == "dna" else -np.inf
-            room = naive.log_room_for_a_site(np.logaddexp(forward, reverse), width)
-            expected = np.exp(forward + room).mean(axis=1)
-            np.testing.assert_allclose(probabilities[first:][:count], expected, atol=1e-3)
-            if alphabet == "dna":
-                expected = np.exp(reverse + room).mean(axis=1)
-                mirrored = probabilities[first:][: len(logs)][::-1][:count]
-                np.testing.assert_allclose(mirrored, expected, atol=1e-3)
+                assert log_totals(chains)[chain, slots].sum() == pytest.approx(sums[-1], abs=1e-3)
 
 
 def test_a_ten_megabase_record_loses_no_weight():
@@ -131,10 +108,8 @@ def test_a_ten_megabase_record_loses_no_weight():
     chains.draw_starts()
     for chain in (0, 15):
         logs = log_weights(chains, sequences, 0, chain)
-        assert chains.log_totals()[chain, 0] == pytest.approx(np.log(np.exp(logs).sum()), abs=1e-4)
+        assert log_totals(chains)[chain, 0] == pytest.approx(np.log(np.exp(logs).sum()), abs=1e-4)
     assert np.ptp(chains.starts) > 10_000_000
-    probabilities = site_probabilities(chains.windows, chains.state).sites
-    assert probabilities.sum(dtype=float) == pytest.approx(1, abs=1e-4)
 
 
 def test_draws_across_tiles_follow_their_weights():

@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections import Counter
+from dataclasses import replace
 
 import naive
 import numba
@@ -12,8 +13,9 @@ import pytest
 import gibbsite
 from gibbsite import InputError
 from gibbsite.alphabet import DNA, PROTEIN
-from gibbsite.discovery.problem import pose
-from gibbsite.model.background import Background, _surprise, adaptive_background, surprise_of
+from gibbsite.model.background import Background, adaptive_background, fitted_to, predict
+from gibbsite.model.calibration import correct, corrections
+from gibbsite.model.corpus import plain_corpus
 from gibbsite.model.dirichlet import columns_given, log_marginal, mixture
 from gibbsite.model.duplicates import later_copies
 from gibbsite.model.markov import count_words, fit_markov, markov_from
@@ -59,7 +61,7 @@ def test_markov_surprise_matches_a_plain_twin(order):
             x = "ACGT".find(letter)
             expected.append(1 if x < 0 else markov.table[0, x] / markov.table[row, x])
     np.testing.assert_allclose(
-        surprise_of(Background(markov), data.codes, data.offsets), expected, rtol=1e-5
+        predict(Background(markov), data.codes, data.offsets)[0], expected, rtol=1e-5
     )
 
 
@@ -88,7 +90,7 @@ def test_the_adaptive_background_gives_a_distribution_at_each_place():
     left, right = noise(3, 150) + "CACACACA", noise(4, 150)
     data = gibbsite.read_sequences([left + letter + right for letter in "ACGT"])
     background = Background(fit_markov(data.codes, data.offsets, 4, 0, 1), True, 0.05, 0.05, 0.02)
-    surprise = _surprise(background, data.codes, data.offsets).reshape(4, -1)[:, len(left)]
+    surprise = predict(background, data.codes, data.offsets)[0].reshape(4, -1)[:, len(left)]
     chances = background.markov.frequencies / surprise
     assert chances.sum() == pytest.approx(1, abs=2e-3)
     assert chances[1] > 0.5
@@ -99,7 +101,9 @@ def test_tandem_repeats_are_no_surprise(unit):
     data = gibbsite.read_sequences([noise(5, 2000) + (unit * 60)[:60]])
     markov = fit_markov(data.codes, data.offsets, 4, 0, 2)
     logs = np.log(
-        surprise_of(adaptive_background(markov, data.codes, data.offsets), data.codes, data.offsets)
+        fitted_to(adaptive_background(markov, data.codes, data.offsets), data.codes, data.offsets)[
+            1
+        ]
     )
     assert logs[-25:].mean() < -1
     assert abs(logs[:2000].mean()) < 0.02
@@ -108,7 +112,24 @@ def test_tandem_repeats_are_no_surprise(unit):
 def test_repeats_are_not_expected_where_there_clearly_are_none():
     data = gibbsite.read_sequences([noise(5, 50_000)])
     markov = fit_markov(data.codes, data.offsets, 4, 0, 2)
-    assert adaptive_background(markov, data.codes, data.offsets).repeat_rate == 0
+    background = adaptive_background(markov, data.codes, data.offsets)
+    assert fitted_to(background, data.codes, data.offsets)[0].repeat_rate == 0
+
+
+@pytest.mark.parametrize("length", [1, 3])
+def test_corrections_match_a_plain_twin(length):
+    records = [noise(0, 5000) + "N" + noise(1, 4000), "AC", "", noise(2, 900)]
+    corpus, text = plain_corpus(gibbsite.read_sequences(records), 2), "|".join(records)
+    before = np.random.default_rng(0).uniform(0.5, 2, len(corpus.codes)).astype(np.float32)
+    words = [text[max(p + 1 - length, 0) : p + 1] for p in range(len(text)) if text[p] != "|"]
+    words = [w if len(w) == length and set(w) <= set("ACGT") else None for w in words]
+    contexts, sums = Counter(w[:-1] for w in words if w), Counter()
+    for word, surprise in zip(words, before, strict=True):
+        sums[word] += 4 * float(surprise)
+    expected = before * [(contexts[w[:-1]] + 100) / (sums[w] + 100) if w else 1 for w in words]
+    corpus = replace(corpus, surprise=before.copy())
+    correct(corpus, corrections(corpus, length))
+    np.testing.assert_allclose(corpus.surprise, expected, rtol=1e-4)
 
 
 def test_a_meme_background_file(file):
@@ -154,9 +175,19 @@ def test_later_copies_are_found_on_either_strand():
         "ACCGT",
         shared[:39],
     ]
-    corpus = pose(gibbsite.read_sequences(records), None, gibbsite.FindOptions(width=4)).everything
-    copied = np.split(later_copies(corpus, 40), corpus.offsets[1:-1])
-    assert [int(marks.sum()) for marks in copied] == [0, 50, 0, 5, 0]
+    corpus = plain_corpus(gibbsite.read_sequences(records), 2)
+    copies = later_copies(corpus, 40)
+    copied = [int(np.sum(codes == 4)) for codes in np.split(copies.codes, corpus.offsets[1:-1])]
+    assert copied == (corpus.lengths - copies.fresh).tolist() == [0, 50, 0, 5, 0]
+    assert copies.matches.tolist() == [[53, 50, 1, 1]]
+
+
+@pytest.mark.parametrize(("alphabet", "masked"), [("dna", True), ("protein", False)])
+def test_a_diverged_copy_counts_once_unless_it_is_protein(alphabet, masked):
+    first = noise(7, 300)
+    second = "".join("ACGT"["TACG".index(x)] if p % 20 == 9 else x for p, x in enumerate(first))
+    corpus = plain_corpus(gibbsite.read_sequences([first, second], alphabet), 1)
+    assert later_copies(corpus, 40).fresh.tolist() == [300, 0 if masked else 300]
 
 
 @pytest.mark.parametrize("flipped", [False, True])

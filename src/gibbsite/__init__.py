@@ -6,13 +6,14 @@ Names load on first use, so that importing the package does not import Numba.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 if TYPE_CHECKING:
     from gibbsite.batches.batch import batch as batch
     from gibbsite.benchmark import bench as bench
     from gibbsite.discovery.find import find as find
     from gibbsite.discovery.options import FindOptions as FindOptions
+    from gibbsite.discovery.placing import Place as Place
     from gibbsite.discovery.posterior import Convergence as Convergence
     from gibbsite.discovery.result import FindResult as FindResult
     from gibbsite.discovery.result import FoundMotif as FoundMotif
@@ -51,6 +52,7 @@ _HOMES = {
     "Match": "matching",
     "Motif": "motif",
     "OptionError": "errors",
+    "Place": "discovery.placing",
     "Regions": "genome.regions",
     "Scan": "scanning.scan",
     "Sequences": "sequences",

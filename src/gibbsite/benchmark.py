@@ -1,5 +1,6 @@
 """`bench`: how fast the installed package is on this machine, and whether it finds the motif."""
 
+import heapq
 import platform
 import time
 from collections.abc import Callable
@@ -11,7 +12,7 @@ import numba
 import numpy as np
 
 from gibbsite import __version__
-from gibbsite.compiled.threads import thread_count, using_threads
+from gibbsite.compiled.threads import thread_count, timing_tasks, using_threads
 from gibbsite.discovery.find import find
 from gibbsite.discovery.options import FindOptions
 from gibbsite.discovery.problem import pose
@@ -21,6 +22,8 @@ from gibbsite.read.sequences import SequenceSource, read_sequences
 from gibbsite.sample.chains import Chains
 from gibbsite.sequences import Sequences
 from gibbsite.simulation import simulate
+
+_PROJECTED_CORES = 8, 16, 64
 
 
 def bench(
@@ -75,11 +78,37 @@ def bench(
             "letters": len(data.codes),
         },
         "scaling": rows,
+        "projection": projection(partial(find, data, seed=seed, library=None)),
         "found": best.consensus,
         "planted": truth.motif.consensus if truth else None,
         "recovery": recovery,
         "seconds_to_right_motif": rows[-1]["first_motif_seconds"] if right else None,
     }
+
+
+def projection(job: Callable[[], Any]) -> dict[str, float]:
+    """The serial share of a job, and its speed-up if its measured tasks were dealt to more cores.
+
+    It is a projection: it knows nothing of memory bandwidth, or of the time to wake a thread.
+    """
+    with timing_tasks() as launches:
+        began = time.perf_counter()
+        job()
+        whole = time.perf_counter() - began - sum(launch.overhead for launch in launches)
+    serial = whole - sum(sum(launch.seconds) for launch in launches)
+    report = {"serial_share": round(serial / whole, 4)}
+    for cores in _PROJECTED_CORES:
+        seconds = serial + sum(_dealt(launch.seconds, cores) for launch in launches)
+        report[f"projected_speed_up_on_{cores}_cores"] = round(whole / seconds, 1)
+    return report
+
+
+def _dealt(seconds: list[float], cores: int) -> float:
+    """How long these tasks take if each goes to the first core that is free."""
+    busy = [0.0] * cores
+    for task in seconds:
+        heapq.heapreplace(busy, busy[0] + task)
+    return max(busy)
 
 
 def _timings(data: Sequences, width: int, seed: int, repeats: int) -> dict[str, float]:
@@ -99,7 +128,7 @@ def sweeper(
     problem = pose(data, None, FindOptions(width=width, all_evidence=True))
     corpus = problem.evidence
     windows = windows_of(corpus, width, ZOOPS, words=sampler == "blocked")
-    run = Chains(windows, problem.model_for(corpus, ZOOPS), chains, np.random.default_rng(0))
+    run = Chains(windows, problem.sweeping_model(corpus), chains, np.random.default_rng(0))
     run.start_from(np.zeros((1, width, corpus.letters), np.int32))
 
     def blocked_sweep() -> None:

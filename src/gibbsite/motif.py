@@ -1,6 +1,7 @@
 """A motif: a probability for each letter in each column."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -41,7 +42,7 @@ class Motif:
     def width(self) -> int:
         return len(self.probabilities)
 
-    @property
+    @cached_property
     def consensus(self) -> str:
         """IUPAC codes for nucleotides. For protein, lower case where weak and x where free."""
         return "".join(map(self._symbol, self.probabilities))

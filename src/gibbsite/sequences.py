@@ -69,6 +69,14 @@ def cut(starts: np.ndarray, lengths: np.ndarray, longest: int) -> tuple[np.ndarr
     return starts + left, right - left
 
 
+def cut_offsets(offsets: np.ndarray, longest: int) -> np.ndarray:
+    """The offsets of the records' pieces. Empty records have none."""
+    lengths = np.diff(offsets)
+    if lengths.min(initial=1) > 0 and lengths.max(initial=0) <= longest:
+        return offsets
+    return np.append(cut(offsets[:-1], lengths, longest)[0], offsets[-1])
+
+
 def gather(values: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """These stretches, end to end. If they lie so already, this is a view."""
     ends = starts + lengths

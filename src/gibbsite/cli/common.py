@@ -116,21 +116,31 @@ def show_notices(quiet: bool) -> None:
     log.setLevel(logging.ERROR if quiet else logging.INFO)
 
 
+class _Progress:
+    """Call it with the share of the work done."""
+
+    def __init__(self, bar: Any) -> None:
+        self._bar, self._done = bar, 0
+
+    def __call__(self, share: float) -> None:
+        if (steps := round(share * _BAR_STEPS) - self._done) > 0:
+            self._bar.update(steps)
+            self._done += steps
+
+    def say(self, stage: str) -> None:
+        if stage != self._bar.current_item:
+            self._bar.current_item = stage
+            self._bar.render_progress()
+
+
 @contextlib.contextmanager
-def progress_bar(label: str, quiet: bool) -> Iterator[Callable[[float], None]]:
-    """Yields a function to call with the share of the work done. Shows only on a terminal."""
-    hidden = quiet or not sys.stderr.isatty()
-    with typer.progressbar(length=_BAR_STEPS, label=label, file=sys.stderr, hidden=hidden) as bar:
-        done = 0
-
-        def advance(share: float) -> None:
-            nonlocal done
-            if (steps := round(share * _BAR_STEPS) - done) > 0:
-                bar.update(steps)
-                done += steps
-
-        yield advance
-        advance(1.0)
+def progress_bar(label: str, quiet: bool) -> Iterator[_Progress]:
+    """Shows only on a terminal."""
+    shown = {"file": sys.stderr, "hidden": quiet or not sys.stderr.isatty(), "show_eta": False}
+    options: dict[str, Any] = shown | {"item_show_func": lambda stage: stage, "width": 20}
+    with typer.progressbar(length=_BAR_STEPS, label=label, **options) as bar:
+        yield (progress := _Progress(bar))
+        progress(1.0)
 
 
 def write_table(output: str | None, table: Any) -> None:

@@ -13,19 +13,30 @@ from gibbsite.write.folder import check_folder
 if TYPE_CHECKING:
     from gibbsite.discovery.result import FindResult
 
+_CAUTIONS = 3
+
 
 @common.with_options_of(common.genome_input)
 def find(
     output: common.Folder,
     sequences: common.Sequences = None,
     control: common.Control = None,
-    motifs: Annotated[int, Option(help="How many motifs to report.")] = FindOptions.motifs,
+    motifs: Annotated[
+        int | None, Option(help="How many to report. [default: all significant ones, at least 3]")
+    ] = None,
     width: Annotated[
         str | None, Option(metavar="W|MIN-MAX", help="[default: 6-30, or 6-50 for protein]")
     ] = None,
     model: Annotated[
-        str, Option(metavar="oops|zoops|anr", help="Sites per sequence: one, at most one, any.")
+        str,
+        Option(
+            metavar="auto|oops|zoops|anr",
+            help="Sites per sequence: every copy, exactly one, at most one, any at one rate.",
+        ),
     ] = FindOptions.model,
+    anchor: Annotated[
+        str, Option(metavar="auto|start|centre|end|none", help="Where positions count from.")
+    ] = FindOptions.anchor,
     alphabet: common.Alphabet = None,
     strand: common.Strand = None,
     mask_lowercase: common.MaskLowercase = False,
@@ -48,14 +59,16 @@ def find(
         str, Option(metavar="uniform|centre|FILE", help="Where sites are expected.")
     ] = "uniform",
     sampler: Annotated[str, Option(metavar="auto|blocked|collapsed")] = FindOptions.sampler,
-    chains: Annotated[int, Option(help="Chains per motif.")] = FindOptions.chains,
+    chains: Annotated[
+        int | None, Option(help="Chains per motif. [default: 32 for small inputs, else 8]")
+    ] = None,
     sweeps: Annotated[
         int | None, Option(help="Sweeps per chain. [default: more for small inputs]")
     ] = None,
     init: Annotated[str, Option(metavar="seeded|random")] = FindOptions.init,
     shifts: Annotated[bool, Option(help="Make phase-shift moves.")] = True,
     all_evidence: Annotated[
-        bool, Option("--all-evidence", help="Sample on every sequence, copies included.")
+        bool, Option("--all-evidence", help="Count copies and repeats as evidence.")
     ] = False,
     library: Annotated[
         str, Option(metavar="MOTIFS|none", help="Name motifs by these: a file, jaspar:fungi ...")
@@ -69,7 +82,7 @@ def find(
     options = common.passed_on(locals(), "output")
     check_folder(output, "find")
     with common.progress_bar("Finding motifs", quiet) as progress:
-        result = gibbsite.find(progress=progress, **options)
+        result = gibbsite.find(progress=progress, stage=progress.say, **options)
         result.write(output)
     if not quiet:
         _summarise(result, output)
@@ -102,13 +115,14 @@ def _summarise(result: "FindResult", output: str) -> None:
     log.info(
         f"{len(data):,} {data.alphabet.label} sequences, {len(data.codes):,} letters{strands}."
     )
-    rows: list[list[object]] = [["motif", "consensus", "sites", "score", "p-value", "chains agree"]]
+    rows: list[list[object]] = [
+        ["motif", "consensus", "sites", "expected", "sequences", "p-value", "chains agree", "place"]
+    ]
     for motif in result.motifs:
         verdict = power_of_ten(motif.log10_p) if motif.significant else "not significant"
         agree = ", ".join(f"{n}/{of} {kind}" for kind, (n, of) in motif.agreement.items() if of)
-        rows.append(
-            [motif.id, motif.consensus, len(motif.sites), f"{motif.score:.1f}", verdict, agree]
-        )
+        counts = len(motif.sites), f"{motif.expected_sites:.0f}", f"{motif.sequence_share:.1%}"
+        rows.append([motif.id, motif.consensus, *counts, verdict, agree, motif.place or ""])
     if result.motifs[0].matches:
         names = [
             ", ".join(dict.fromkeys(m.label for m in motif.matches)) for motif in result.motifs
@@ -118,9 +132,17 @@ def _summarise(result: "FindResult", output: str) -> None:
     if len({match.taxon for motif in result.motifs for match in motif.matches}) > 1:
         log.info("These names are from all taxa. Name yours, as in --library jaspar:vertebrates.")
     significant = [motif for motif in result.motifs if motif.significant]
-    for motif in result.motifs:
-        if motif.caution and (motif.in_control or motif in (significant or result.motifs[:1])):
-            log.info(f"{motif.id}: {motif.caution}")
+    doubtful = [
+        motif
+        for motif in result.motifs
+        if motif.caution and (motif.in_control or motif in (significant or result.motifs[:1]))
+    ]
+    for motif in doubtful[:_CAUTIONS]:
+        log.info(f"{motif.id}: {motif.caution}")
+    if len(doubtful) > _CAUTIONS:
+        log.info(f"The report has such notes on {len(doubtful) - _CAUTIONS} more.")
+    if result.repeats:
+        log.info(f"Set {len(result.repeats)} repeats aside, in repeats.meme.")
     if not significant:
         log.info("No motif is significant: chance alone could give these.")
     log.info(f"Results are in {output}")

@@ -64,7 +64,7 @@ def bench(
     scaling = report.pop("scaling")
     for name, value in report.items():
         if isinstance(value, dict):
-            value = ", ".join(f"{key} {item}" for key, item in value.items())
+            value = ", ".join(f"{key.replace('_', ' ')} {item}" for key, item in value.items())
         if value is not None:
             print(f"{name.replace('_', ' ')}: {value}")
     print()

@@ -12,7 +12,7 @@ from numba import njit, prange
 
 from gibbsite.compiled.cache import KernelCache
 from gibbsite.compiled.linking import binder, call_task, linkable, new_counter, take
-from gibbsite.compiled.threads import launch
+from gibbsite.compiled.threads import SHARES_PER_THREAD, launch
 
 F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "nogil": True}
@@ -41,9 +41,9 @@ def parallel(task: Callable[..., None]) -> Callable[..., None]:
     """
     bind = binder(task)
 
-    def enter(threads: int, tasks: int, arguments: tuple) -> None:
+    def enter(threads: int, first: int, last: int, arguments: tuple) -> None:
         entry, stored = bind(arguments)
-        _spread(threads, tasks, entry, stored)
+        _spread(threads, first, last, entry, stored)
 
     enter.__qualname__ = f"{task.__module__}.{task.__name__}"
     compiled = _cached(enter, task)
@@ -56,19 +56,19 @@ def parallel(task: Callable[..., None]) -> Callable[..., None]:
 
 
 @njit(parallel=True, no_cpython_wrapper=True, **_OPTIONS)
-def _spread(threads: int, tasks: int, entry: int, stored: int) -> None:
+def _spread(threads: int, begin: int, end: int, entry: int, stored: int) -> None:
     if threads == 1:  # must not touch the thread pool, which may be unusable after a fork
-        for index in range(tasks):
+        for index in range(begin, end):
             call_task(entry, stored, index)
     else:
         # Threads take the next few tasks whenever they are free, so none waits for a slow one.
-        counter, share = new_counter(), max(1, tasks // (16 * threads))
+        counter, share = new_counter(), max(1, (end - begin) // (SHARES_PER_THREAD * threads))
         for _ in prange(threads):
-            first = take(counter, share)
-            while first < tasks:
-                for index in range(first, min(first + share, tasks)):
+            first = begin + take(counter, share)
+            while first < end:
+                for index in range(first, min(first + share, end)):
                     call_task(entry, stored, index)
-                first = take(counter, share)
+                first = begin + take(counter, share)
 
 
 def _cached(function: Callable[..., Any], source: Callable[..., Any]) -> Any:

@@ -1,4 +1,4 @@
-"""Memory that suits vectors: aligned arrays, and scratch space on the stack."""
+"""Memory for kernels: aligned arrays, scratch space on the stack, and cells that tasks share."""
 
 import math
 from typing import Any
@@ -43,3 +43,23 @@ def scratch(_: Any, shape: Any, dtype: Any) -> Any:
         return array._getvalue()
 
     return array_type(shape, dtype), emit
+
+
+def _atomic(operation: str) -> Any:
+    """`update(array, index, value)`, which returns what the cell held before."""
+
+    @intrinsic
+    def update(_: Any, array: Any, index: Any, value: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            cells = context.make_array(array)(context, builder, args[0])
+            cell = cgutils.get_item_pointer(
+                context, builder, array, cells, [args[1]], boundscheck=context.enable_boundscheck
+            )
+            return builder.atomic_rmw(operation, cell, args[2], "monotonic")
+
+        return array.dtype(array, types.intp, array.dtype), emit
+
+    return update
+
+
+atomic_add, atomic_max = _atomic("add"), _atomic("umax")  # none of our cells is negative

@@ -3,9 +3,11 @@
 import contextlib
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from functools import cache
+from typing import NamedTuple
 
 import numba
 
@@ -14,9 +16,20 @@ from gibbsite.errors import OptionError
 # Below this much work per thread, waking it costs more than it saves.
 _NANOSECONDS_PER_THREAD = 15_000
 
+SHARES_PER_THREAD = 64  # of a launch's tasks
+_TIMED_PARTS = 512  # of a launch, at most
+
 # An idle OpenMP thread spins for milliseconds by default, which cripples jobs that share cores.
 os.environ.setdefault("GOMP_SPINCOUNT", "2000")
 
+
+class Launch(NamedTuple):
+    work: float  # as the caller estimated it
+    seconds: list[float]  # that each run of tasks took, on one thread
+    overhead: float  # what making so many calls added
+
+
+_timed: ContextVar[list[Launch] | None] = ContextVar("launches", default=None)
 _requested: ContextVar[int | None] = ContextVar("threads", default=None)
 # Numba's fallback thread pool aborts the interpreter if two threads enter it at once.
 _pool = threading.Lock()
@@ -61,15 +74,47 @@ def using_threads(threads: int | None) -> Iterator[None]:
         _requested.reset(token)
 
 
+@contextlib.contextmanager
+def timing_tasks() -> Iterator[list[Launch]]:
+    """Run the enclosed kernels on one thread, a few tasks at a time, and collect their times."""
+    token = _timed.set(launches := list[Launch]())
+    try:
+        yield launches
+    finally:
+        _timed.reset(token)
+
+
+def threads_worth_waking(work: float) -> float:
+    return work / _NANOSECONDS_PER_THREAD
+
+
+def _time(spread: Callable[..., None], tasks: int, arguments: tuple, work: float) -> Launch:
+    def seconds(first: int, last: int) -> float:
+        began = time.perf_counter()
+        spread(1, first, last, arguments)
+        return time.perf_counter() - began
+
+    began = time.perf_counter()
+    parts = max(int(min(tasks, _TIMED_PARTS, threads_worth_waking(work))), 1)
+    call = min(seconds(0, 0) for _ in range(3))
+    times = [
+        max(seconds(k * tasks // parts, (k + 1) * tasks // parts) - call, 0) for k in range(parts)
+    ]
+    return Launch(work, times, time.perf_counter() - began - sum(times) - call)
+
+
 def launch(spread: Callable[..., None], tasks: int, arguments: tuple, work: float) -> None:
-    threads = int(min(thread_count(), tasks, work / _NANOSECONDS_PER_THREAD))
+    if (launches := _timed.get()) is not None:
+        launches.append(_time(spread, tasks, arguments, work))
+        return
+    threads = int(min(thread_count(), tasks, threads_worth_waking(work)))
     if threads <= 1:
-        spread(1, tasks, arguments)
+        spread(1, 0, tasks, arguments)
         return
     with _pool:
         before = numba.get_num_threads()
         numba.set_num_threads(threads)
         try:
-            spread(threads, tasks, arguments)
+            spread(threads, 0, tasks, arguments)
         finally:
             numba.set_num_threads(before)

@@ -9,14 +9,15 @@ import math
 
 import numpy as np
 
-from gibbsite.compiled.lanes import LANES
-from gibbsite.discovery.arena import Arena
-from gibbsite.discovery.posterior import Posterior
+from gibbsite.discovery.problem import Problem
 from gibbsite.model.corpus import Corpus
 from gibbsite.model.normal import log_normal_tail
-from gibbsite.model.windows import ANR, ZOOPS, windows_of
-from gibbsite.sample.chains import Chains
-from gibbsite.sequences import cut
+from gibbsite.model.pieces import pieces_of
+from gibbsite.model.places import anchors_at
+from gibbsite.model.windows import ANR, ZOOPS
+from gibbsite.sample.probabilities import site_probabilities
+from gibbsite.sample.shortlist import bars_for, shortlist
+from gibbsite.sample.tallies import NO_ANCHOR, Tallies
 
 log = logging.getLogger(__name__)
 
@@ -24,9 +25,20 @@ _LOG_RATES = -20.0, 0.0  # the range of sites per window
 _ANR_STARTS = 20  # in a piece, so that it seldom holds two sites
 
 
-def log_p_against_control(arena: Arena, control: Corpus, posterior: Posterior) -> float:
-    """A one-sided likelihood-ratio test of whether sites have one rate per window in both."""
-    ours, theirs = (_likelihood_ratios(c, arena, posterior) for c in (arena.corpus, control))
+def log_p_against_control(
+    problem: Problem, motifs: Tallies, rng: np.random.Generator
+) -> np.ndarray | None:
+    """One-sided likelihood-ratio tests of whether sites have one rate per window in both."""
+    if problem.control is None:
+        return None
+    motifs = motifs._replace(anchors=np.full(motifs.size, NO_ANCHOR))
+    sides = (
+        _likelihood_ratios(problem, c, motifs, rng) for c in (problem.evidence, problem.control)
+    )
+    return np.array([_test(ours, theirs) for ours, theirs in zip(*sides, strict=True)])
+
+
+def _test(ours: np.ndarray, theirs: np.ndarray) -> float:
     if not theirs[1].any():
         log.warning("The control has no room for a site, so it serves only as the background.")
         return -math.inf
@@ -36,21 +48,23 @@ def log_p_against_control(arena: Arena, control: Corpus, posterior: Posterior) -
     return log_normal_tail(z if our_rate > their_rate else -z)
 
 
-def _likelihood_ratios(corpus: Corpus, arena: Arena, posterior: Posterior) -> np.ndarray:
-    """Rows of each record's odds of holding a site, at even prior odds, and of its windows."""
-    width = posterior.windows.width
-    if posterior.windows.site_model == ANR:  # every site counts, and not just a record's first
-        room = np.maximum(corpus.lengths - width + 1, 0)
-        starts, counts = cut(corpus.offsets[:-1], room, _ANR_STARTS)
-        corpus = corpus.stretches(starts, counts + width - 1) if len(starts) else corpus
-    windows = windows_of(corpus, width, ZOOPS)
-    chains = Chains(windows, arena.model, LANES, arena.rng)
-    chains.load(posterior.counts, posterior.mirror)
-    chains.draw_frequencies()
-    chains.draw_starts()
-    ratios = (chains.state.totals[0] - 1) / chains.state.site_odds
-    sizes = np.add.reduceat(windows.weights > 0, windows.bounds[:-1], dtype=np.int64)
-    return np.stack([np.exp(np.log(ratios + 1e-12).mean(axis=1)), sizes])
+def _likelihood_ratios(
+    problem: Problem, corpus: Corpus, motifs: Tallies, rng: np.random.Generator
+) -> list[np.ndarray]:
+    """For each motif, rows of each piece's likelihood ratio for a site, and of its windows."""
+    longest = _ANR_STARTS if problem.site_model == ANR else problem.longest_piece
+    pieces = pieces_of(corpus, longest, ZOOPS, anchors_at(corpus.offsets, []), problem.widest)
+    model, runs, count = problem.model_for(ZOOPS), pieces.runs, len(pieces.records)
+    lists = shortlist(pieces, model, motifs, bars_for(motifs, 4000, 0.02), rng)
+    chances, rows = site_probabilities(pieces, model, lists, motifs, rng), []
+    for motif, width in enumerate(motifs.widths):
+        own = slice(*lists.offsets[motif : motif + 2])
+        ratios = (
+            np.bincount(lists.pieces[own], chances.rivals[own], count) / chances.site_odds[motif]
+        )
+        windows = np.maximum(np.minimum(runs.stops, runs.ends - width + 1) - runs.begins, 0)
+        rows.append(np.stack([ratios + 1e-12, np.bincount(runs.pieces, windows, count)]))
+    return rows
 
 
 def _fit_rate(ratios: np.ndarray, sizes: np.ndarray) -> tuple[float, float]:

@@ -1,4 +1,8 @@
-"""Run the chains for one motif, and bring their draws into one phase and onto one strand."""
+"""The chains that are reported, with their draws in one phase and on one strand.
+
+They run on shortlists, all motifs at once. In a small input, and for the textbook algorithms, they
+sweep every window instead: then they can start at random and shift their sites.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple
@@ -6,59 +10,126 @@ from typing import NamedTuple
 import numpy as np
 
 from gibbsite.compiled.lanes import LANES
-from gibbsite.discovery.arena import Arena
-from gibbsite.discovery.evidence import random_part
+from gibbsite.discovery.explore import Sweeper
+from gibbsite.discovery.options import CHAINS
 from gibbsite.discovery.problem import Problem
-from gibbsite.discovery.score import scores_of
-from gibbsite.discovery.search import Candidate
+from gibbsite.discovery.score import chain_scores, scores
 from gibbsite.model.corpus import Corpus
 from gibbsite.model.similarity import departures, overlaps
 from gibbsite.model.windows import ANR, Windows, windows_of
 from gibbsite.sample.chains import Chains
+from gibbsite.sample.listed import Schedule, Trace
 from gibbsite.sample.state import NO_MIRROR, Model
-from gibbsite.sample.surroundings import surroundings
+from gibbsite.sample.surroundings import sites_of, surroundings
+from gibbsite.sample.tallies import NO_ANCHOR, Tallies
 
-_SAMPLED_LETTERS = 200_000
+_SWEPT_LETTERS = 50_000
+_LISTED_CHAINS = 8  # all begin on the motif, so few suffice
 _DRAWS_PER_CHAIN = 30
+_FEWEST_SWEEPS = _DRAWS_PER_CHAIN * 3 // 2  # that give a full set of draws
 _AGREEMENT = 0.75  # the likeness at which a draw is of the same motif
 _LOOKUP_BUDGET = 4e7  # per group of chains
 _FEW_RECORDS = {4: 30, 20: 100}
 
 
 class Draws(NamedTuple):
-    windows: Windows
+    start: Tallies  # one row: the motif that the draws are in phase with
     model: Model
-    mirror: int
     sampler: str
     sweeps: int
+    sequences: int
+    trials: int
     seeded: np.ndarray  # [chain]
     scores: np.ndarray  # [chain]
-    best: np.ndarray  # [column, letter]: the best chain's counts, which set the phase
     counts: np.ndarray  # [draw, chain, column, letter]
+    places: np.ndarray | None  # [draw, chain, place]
     sites: np.ndarray  # [draw, chain]
     on_motif: np.ndarray  # [draw, chain]: whether it is the best chain's motif
 
 
-def run_chains(
-    problem: Problem, arena: Arena, start: Candidate | None, progress: Callable[[int, int], None]
+def sweep_everything(problem: Problem, motifs: Tallies) -> np.ndarray:
+    """Whose chains do. Only those on shortlists can learn a preferred place."""
+    small = len(problem.evidence.codes) <= _SWEPT_LETTERS
+    return problem.options.textbook | (motifs.sites == 0) | (small & (motifs.anchors == NO_ANCHOR))
+
+
+def schedule_of(chains: int, sweeps: int) -> Schedule:
+    kept = min(_DRAWS_PER_CHAIN, sweeps - sweeps // 3)
+    return Schedule(chains, sweeps, kept, (sweeps - sweeps // 3) // kept)
+
+
+def listed_schedule(problem: Problem) -> Schedule:
+    options = problem.options
+    return schedule_of(options.chains or _LISTED_CHAINS, options.sweeps or _FEWEST_SWEEPS)
+
+
+def listed_draws(
+    problem: Problem, starts: Tallies, trace: Trace, gains: np.ndarray | None
+) -> list[Draws]:
+    """`gains` are those that the search found for each motif."""
+    (motifs, chains, kept), frequencies = trace.evidence.shape, problem.evidence.frequencies
+    last = trace.draws.select(np.arange(kept - 1, trace.draws.size, kept))
+    gains = None if gains is None else np.repeat(gains, chains, axis=0)
+    evidence = trace.evidence.mean(axis=2).ravel()
+    if gains is not None:  # the search's share of credit, for this evidence
+        gains = gains / np.maximum(gains[:, :1], 1e-9) * np.maximum(evidence, 1e-9)[:, None]
+    each = scores(evidence, gains, last.counts[..., 0], last.widths, frequencies).reshape(
+        motifs, chains
+    )
+    counts, places = (
+        a.reshape(motifs, chains, kept, *a.shape[1:]).swapaxes(1, 2) for a in trace.draws[:2]
+    )
+    run = (
+        problem.model_for(problem.site_model),
+        "blocked",
+        listed_schedule(problem).sweeps,
+        problem.sequences,
+    )
+    found = []
+    for motif, width in enumerate(starts.widths.tolist()):
+        own = counts[motif, :, :, :width, :, 0]
+        first, later = departures(starts.matrix(motif), frequencies), departures(own, frequencies)
+        norms = np.sqrt((first**2).sum() * np.einsum("dcwk,dcwk->dc", later, later))
+        on_motif = np.einsum("dcwk,wk->dc", later, first) >= _AGREEMENT * norms + 1e-9
+        tallies = own, places[motif], own[:, :, 0].sum(axis=2), on_motif
+        trials, seeded = problem.sampled.trials[width], np.ones(chains, np.bool_)
+        found.append(
+            Draws(starts.select(np.array([motif])), *run, trials, seeded, each[motif], *tallies)
+        )
+    return found
+
+
+def swept_draws(
+    problem: Problem,
+    corpus: Corpus,
+    start: Tallies,
+    patient: bool,
+    rng: np.random.Generator,
+    progress: Callable[[int, int], None],
 ) -> Draws | None:
-    """Half the chains begin at `start` and half at random. None if no site fits anywhere."""
-    options, corpus = problem.options, _sampled_part(problem)
-    width, mirror = (start.width, start.mirror) if start else (problem.widest, NO_MIRROR)
+    """Half the chains begin at `start`, if it has sites, and the rest at random.
+
+    `corpus` is the evidence, less what better motifs claim. None if no site fits in it.
+    """
+    options, width, mirror = problem.options, int(start.widths[0]), int(start.mirrors[0])
+    sweeper, count = Sweeper(problem, corpus, rng), options.chains or CHAINS
+    if options.model == "auto" or (problem.site_model != ANR and options.model == "oops"):
+        corpus = sweeper.corpus
     sampler = _sampler(problem, corpus, mirror)
     windows = windows_of(corpus, width, problem.site_model, words=sampler == "blocked")
     if not windows.usable.any():
         return None
-    model = problem.model_for(corpus, problem.site_model)
-    chains = Chains(windows, model, options.chains, arena.rng)
-    seeded = np.arange(options.chains) < (-(-options.chains // 2) if start else 0)
-    first = np.zeros((options.chains, width, corpus.letters), np.int32)
-    first[seeded] = start.counts if start else 0
+    model = problem.sweeping_model(corpus)
+    chains = Chains(windows, model, count, rng)
+    first = np.zeros((count, width, corpus.letters), np.int32)
+    seeded = np.arange(count) < -(-count // 2) * start.sites.any()
+    first[seeded] = start.matrix(0)
     chains.start_from(first, mirror)
 
-    sweeps = options.sweeps or _suitable_sweeps(windows, corpus, sampler, start)
-    kept = min(_DRAWS_PER_CHAIN, sweeps - sweeps // 3)
-    thin, begun = (sweeps - sweeps // 3) // kept, chains.counts
+    sweeps = options.sweeps or (
+        _suitable_sweeps(windows, corpus, sampler) if patient else _FEWEST_SWEEPS
+    )
+    (_, _, kept, thin, _), begun = schedule_of(count, sweeps), chains.counts
     trace = chains.run(
         sampler,
         shifts=options.shifts,
@@ -70,21 +141,14 @@ def run_chains(
     )
     # A chain on a faint motif may wander off, so it scores as the best of three checkpoints.
     checkpoints = np.concatenate([begun, trace["counts"][kept // 2], trace["counts"][-1]])
-    scored = arena.climb(checkpoints, mirror, sweeps=1)
-    scores = scores_of(scored)
-    best, scores = scored.counts[scores.argmax()], scores.reshape(3, -1).max(axis=0)
+    scored = sweeper.climb(checkpoints, mirror, sweeps=1)
+    each = chain_scores(scored)
+    best, each = scored.counts[each.argmax()], each.reshape(3, -1).max(axis=0)
     counts, on_motif = _put_in_phase(windows, corpus, best, trace["counts"], trace["starts"])
     sites = trace["counts"][:, :, 0].sum(axis=2)
-    run = windows, model, mirror, sampler, sweeps
-    return Draws(*run, seeded, scores, best, counts, sites, on_motif)
-
-
-def _sampled_part(problem: Problem) -> Corpus:
-    evidence = problem.evidence
-    if problem.options.all_evidence:
-        return evidence
-    chosen = random_part(evidence.lengths, _SAMPLED_LETTERS, problem.options.seed)
-    return evidence.stretches(evidence.offsets[chosen], evidence.lengths[chosen])
+    start = Tallies.of([best], problem.widest, corpus.letters)._replace(mirrors=start.mirrors)
+    run = start, model, sampler, sweeps, problem.sequences, windows.trials
+    return Draws(*run, seeded, each, counts, None, sites, on_motif)
 
 
 def _sampler(problem: Problem, corpus: Corpus, mirror: int) -> str:
@@ -95,16 +159,13 @@ def _sampler(problem: Problem, corpus: Corpus, mirror: int) -> str:
     return "collapsed" if few and mirror == NO_MIRROR and problem.site_model != ANR else "blocked"
 
 
-def _suitable_sweeps(
-    windows: Windows, corpus: Corpus, sampler: str, start: Candidate | None
-) -> int:
-    """Whole multiples of the fewest that give a full set of draws. Small inputs afford more."""
-    least = _DRAWS_PER_CHAIN * 3 // 2
-    if start and start.score < 0:  # probably noise, and not worth the wait
-        return least
+def _suitable_sweeps(windows: Windows, corpus: Corpus, sampler: str) -> int:
+    """Whole multiples of the fewest. Small inputs afford more."""
     cost = len(windows.weights) * windows.lookups
     cost += (len(corpus) if sampler == "collapsed" else 32) * windows.width * corpus.letters * 30
-    return least * int(np.clip(_LOOKUP_BUDGET // cost // least, 1 + (cost < 5e6), 6))
+    return _FEWEST_SWEEPS * int(
+        np.clip(_LOOKUP_BUDGET // cost // _FEWEST_SWEEPS, 1 + (cost < 5e6), 6)
+    )
 
 
 def _put_in_phase(
@@ -122,7 +183,7 @@ def _put_in_phase(
     moved = agreeing & (fit.shift != 0)
     steps = np.where(fit.flipped, fit.shift, -fit.shift)[moved]
     draw, chain = np.nonzero(moved.reshape(shape[:2]))
-    starts = starts[draw, chain // LANES, :, chain % LANES]
-    counts[moved] = surroundings(windows, starts, steps, reference.shape).counts
+    sites = sites_of(starts[draw, chain // LANES, :, chain % LANES], windows, corpus)
+    counts[moved] = surroundings(corpus, sites, steps, len(reference)).counts
     counts[fit.flipped] = counts[fit.flipped, ::-1, ::-1]
     return counts.reshape(shape), agreeing.reshape(shape[:2])

@@ -1,28 +1,21 @@
-"""`find`: for each motif in turn, search, sample, judge, call its sites and erase them."""
+"""`find`: pose the problem, compile the catalogue of motifs, and name them."""
 
 import logging
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from gibbsite.compiled.threads import thread_count, using_threads
-from gibbsite.discovery.arena import Arena
-from gibbsite.discovery.draws import run_chains
+from gibbsite.discovery.catalogue import Catalogue, Entry
 from gibbsite.discovery.job import Job, JobReader
-from gibbsite.discovery.posterior import Posterior, summarise
-from gibbsite.discovery.problem import Problem, pose
+from gibbsite.discovery.problem import pose
+from gibbsite.discovery.repeats import as_motifs
 from gibbsite.discovery.result import FindResult, FoundMotif
-from gibbsite.discovery.search import TWIN, Candidate, Search
-from gibbsite.discovery.significance import Verdict, judge
-from gibbsite.discovery.sites import Calls, call_sites
 from gibbsite.errors import InputError
 from gibbsite.matching import closest
-from gibbsite.model.corpus import Corpus
-from gibbsite.model.similarity import overlaps
-from gibbsite.model.windows import SITE_MODELS, covered_by
 from gibbsite.provenance import Stopwatch
 from gibbsite.read.jaspar import jaspar
 from gibbsite.read.library import MotifSource
@@ -31,16 +24,7 @@ from gibbsite.sequences import Sequences, site_table
 
 log = logging.getLogger(__name__)
 
-Progress = Callable[[float], None]
 _MATCHES = 3
-_SCORED_LETTERS = 300_000
-_CLEAR_SCORE = 10
-
-
-class _Finding(NamedTuple):
-    posterior: Posterior
-    verdict: Verdict
-    calls: Calls
 
 
 def find(
@@ -49,7 +33,8 @@ def find(
     control: SequenceSource | None = None,
     library: MotifSource | None = "auto",
     threads: int | None = None,
-    progress: Progress | None = None,
+    progress: Callable[[float], None] | None = None,
+    stage: Callable[[str], None] | None = None,
     **options: Any,
 ) -> FindResult:
     """Discover motifs.
@@ -63,26 +48,33 @@ def find(
             By default, JASPAR CORE for DNA.
         threads: By default, the CPUs that this job may use. Results do not depend on it.
         progress: Called now and then with the share of the work that is done.
+        stage: Called with a few words on what is going on, and on the motifs so far.
         **options: The fields of `FindOptions`, such as `motifs`, `width`, `model` and `seed`,
             and of `GenomeOptions`.
     """
+
+    def report(share: float, words: str) -> None:
+        if stage:
+            stage(words)
+        if progress:
+            progress(share)
+
     with using_threads(threads):
-        return run_job(JobReader(control, library, **options).one(sequences), progress)
+        return run_job(JobReader(control, library, **options).one(sequences), report)
 
 
-def run_job(job: Job, progress: Progress | None = None) -> FindResult:
+def run_job(job: Job, report: Callable[[float, str], None] = lambda *_: None) -> FindResult:
     clock = Stopwatch(job.run["timings"])
     with clock("background"):
-        problem = pose(job.sequences, job.control, job.options, job.given)
-    findings = list(_discover(problem, clock, progress or (lambda _: None)))
-    if not findings:
+        report(0.02, "Fitting the background")
+        problem = pose(job.sequences, job.control, job.options, job.given, job.regions)
+    catalogue = Catalogue(problem, clock, report)
+    entries, repeats = catalogue.compile()
+    if not entries:
         raise InputError("no window may hold a site: the start prior rules them all out")
-    if len(findings) < job.options.motifs:
-        log.info(
-            f"Found only {len(findings)} of {job.options.motifs} motifs: no other is distinct."
-        )
-    findings.sort(key=lambda finding: -finding.posterior.convergence.scores.max())
-    motifs = [_report(f"motif_{rank}", f, job.sequences) for rank, f in enumerate(findings, 1)]
+    if len(entries) < catalogue.least:
+        log.info(f"Found only {len(entries)} of {catalogue.least} motifs: no other is distinct.")
+    motifs = [_report(f"motif_{rank}", e, job.sequences) for rank, e in enumerate(entries, 1)]
     with clock("matching"):
         if library := jaspar() if job.library is None else job.library:
             matches = closest(motifs, library, _MATCHES)
@@ -93,64 +85,16 @@ def run_job(job: Job, progress: Progress | None = None) -> FindResult:
         "threads": thread_count(),
         "alphabet": job.sequences.alphabet.name,
         "strands": problem.everything.strands,
-        "background_order": problem.background.markov.order,
+        "background_order": problem.word_length - 1,
         "timings": clock.seconds,
     }
-    return FindResult(motifs, job.sequences, job.regions, run)
+    return FindResult(
+        motifs, job.sequences, job.regions, run, as_motifs(repeats, job.sequences.alphabet)
+    )
 
 
-def _discover(problem: Problem, clock: Stopwatch, progress: Progress) -> Iterator[_Finding]:
-    options, strands = problem.options, problem.everything.strands
-    rng = np.random.default_rng(options.seed)
-    found: list[np.ndarray] = []
-    # Erasing a chance motif would leave a pattern of its own, so `judged` lacks only real ones.
-    judged, verdict = problem, Verdict(0.0, False)
-    for turn in range(options.motifs + 2):  # a twin of an earlier motif is erased, not reported
-
-        def advance(done: int, sweeps: int) -> None:
-            progress((len(found) + 0.5 + 0.5 * done / sweeps) / options.motifs)
-
-        arena, start = Arena(problem, _SCORED_LETTERS, rng), None
-        if options.init == "seeded" or problem.narrowest < problem.widest:
-            with clock("search"):
-                start = Search(problem, arena, found).winner()
-            if start is None:
-                return
-        if turn == 0:
-            with clock("background"):
-                problem = judged = problem.settled(_outside(start, arena))
-                arena = Arena(problem, _SCORED_LETTERS, rng)
-        with clock("sample"):
-            draws = run_chains(problem, arena, start, advance)
-            if draws is None:
-                return
-            posterior = summarise(draws, rng)
-        with clock("sites"):
-            calls = call_sites(problem.everything, SITE_MODELS[options.model], posterior, rng)
-        matrix = posterior.mean - posterior.background
-        if not np.any(overlaps(matrix, found, strands).containment >= TWIN):
-            with clock("significance"):
-                verdict = judge(judged, posterior, rng)
-            yield _Finding(posterior, verdict, calls)
-            found.append(matrix)
-            if len(found) == options.motifs:
-                return
-        erased = problem.erasing(calls.likely, len(matrix))
-        if verdict.significant or verdict.in_control:
-            judged = erased if judged is problem else judged.erasing(calls.likely, len(matrix))
-        problem = erased
-
-
-def _outside(start: Candidate | None, arena: Arena) -> Corpus | None:
-    """The arena without this motif's sites, unless it may be chance."""
-    if start is None or start.score < _CLEAR_SCORE:
-        return None
-    chains = arena.climb(start.counts[None], start.mirror, sweeps=1)
-    return arena.corpus.masking(covered_by(chains.starts[0], chains.windows, arena.corpus))
-
-
-def _report(name: str, finding: _Finding, sequences: Sequences) -> FoundMotif:
-    posterior, verdict, calls = finding
+def _report(name: str, entry: Entry, sequences: Sequences) -> FoundMotif:
+    (posterior, verdict, place, _), calls = entry
     places = calls.starts, len(posterior.mean), calls.reverse
     sites = site_table(name, sequences, *places, probability=calls.probabilities)
     motif = FoundMotif(
@@ -158,15 +102,18 @@ def _report(name: str, finding: _Finding, sequences: Sequences) -> FoundMotif:
         probabilities=posterior.mean,
         alphabet=sequences.alphabet,
         site_count=len(sites),
-        score=float(posterior.convergence.scores.max()),
+        score=entry.score,
         log10_p=verdict.log_p / math.log(10),
         in_control=verdict.in_control,
-        palindromic=posterior.mirror >= 0,
+        palindromic=bool(posterior.draws.mirrors[0] >= 0),
         interval=posterior.interval,
         bits_interval=posterior.bits_interval,
         background=posterior.background,
         sites=sites,
         convergence=posterior.convergence,
+        expected_sites=calls.expected,
+        sequence_share=len(np.unique(sites.stored["sequence"].index)) / len(sequences),
+        place=place,
     )
     # Show the strand that most sites are on: in transcripts or promoters, it may be the only one.
     return motif.reverse_complement() if 2 * calls.reverse.sum() > len(sites) else motif

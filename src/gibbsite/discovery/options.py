@@ -9,12 +9,16 @@ from gibbsite import limits
 from gibbsite.errors import OptionError, check_choice, check_range, check_seed
 
 _CHOICES = {
-    "model": ("oops", "zoops", "anr"),
+    "anchor": ("auto", "start", "centre", "end", "none"),
+    "model": ("auto", "oops", "zoops", "anr"),
     "sampler": ("auto", "blocked", "collapsed"),
     "init": ("seeded", "random"),
     "alphabet": (None, "dna", "rna", "protein"),
     "strand": (None, "both", "forward"),
 }
+_COUNTS = {"motifs": limits.MAX_MOTIFS, "chains": limits.MAX_CHAINS, "sweeps": limits.MAX_SWEEPS}
+FEWEST_MOTIFS = 3  # that are reported by default
+CHAINS = 32  # by default, where they sweep every window
 BACKGROUNDS = ("auto", "markov", "sampled", "uniform")
 
 
@@ -22,11 +26,11 @@ BACKGROUNDS = ("auto", "markov", "sampled", "uniform")
 class FindOptions:
     """See docs/find.md. None means "choose from the data"."""
 
-    motifs: int = 3
+    motifs: int | None = None
     width: int | tuple[int, int] | str | None = None
-    model: str = "zoops"
+    model: str = "auto"
     sampler: str = "auto"
-    chains: int = 32
+    chains: int | None = None
     sweeps: int | None = None
     init: str = "seeded"
     shifts: bool = True
@@ -41,15 +45,15 @@ class FindOptions:
     mask_lowercase: bool = False
     all_evidence: bool = False
     seed: int = 0
+    anchor: str = "auto"
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
             check_choice(name, getattr(self, name), choices)
-        check_range("motifs", self.motifs, 1, limits.MAX_MOTIFS)
-        check_range("chains", self.chains, 1, limits.MAX_CHAINS)
+        for name, most in _COUNTS.items():
+            if getattr(self, name) is not None:
+                check_range(name, getattr(self, name), 1, most)
         check_seed(self.seed)
-        if self.sweeps is not None:
-            check_range("sweeps", self.sweeps, 1, limits.MAX_SWEEPS)
         if self.order is not None:
             check_range("order", self.order, 0, limits.MAX_ORDER[4])
             if self.background not in ("auto", "markov"):
@@ -61,6 +65,11 @@ class FindOptions:
         if self.background_prior is not None and self.background != "sampled":
             raise OptionError("background_prior applies only to the background 'sampled'")
         self.widths(nucleic=True)
+
+    @property
+    def textbook(self) -> bool:
+        """Whether they ask for chains that only a sweep of every window can run."""
+        return self.sampler == "collapsed" or self.init == "random" or self.background == "sampled"
 
     def widths(self, nucleic: bool) -> tuple[int, int]:
         """The narrowest and the widest motif allowed."""

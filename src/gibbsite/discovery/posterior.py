@@ -9,9 +9,10 @@ from gibbsite.compiled.random import new_streams
 from gibbsite.discovery.draws import Draws
 from gibbsite.gibbs import worst_mixing
 from gibbsite.model.dirichlet import Mixture, columns_given
-from gibbsite.model.windows import Windows
 from gibbsite.sample.state import NO_MIRROR, Model
+from gibbsite.sample.tallies import Tallies
 
+TALLIES = 64
 _SUMMARY_DRAWS = 256
 _SETTLED = 0.8  # the share of its draws that a chain must spend on the motif to agree
 
@@ -52,10 +53,7 @@ class Convergence:
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    windows: Windows
-    model: Model
-    mirror: int
-    counts: np.ndarray  # [draw, column, letter]: draws of the motif, in phase, in random order
+    draws: Tallies  # `TALLIES` rows: their mean, and then draws of the motif, in phase
     mean: np.ndarray
     interval: np.ndarray  # [lower and upper, column, letter]
     bits_interval: np.ndarray  # [lower and upper, column]
@@ -67,15 +65,18 @@ def summarise(draws: Draws, rng: np.random.Generator) -> Posterior:
     # A chain that holds only part of the motif sits in a mode of negligible mass.
     near_best = draws.scores >= draws.scores.max() - max(5, 0.03 * draws.scores.max())
     pooled = draws.on_motif & near_best
-    counts = rng.permutation(draws.counts[pooled] if pooled.any() else draws.best[None])
-    counts, background = counts[:_SUMMARY_DRAWS], _background(draws.model, counts, rng)
+    chosen = rng.permutation(np.flatnonzero(pooled))[:_SUMMARY_DRAWS]
+    counts = draws.counts.reshape(-1, *draws.counts.shape[2:])[chosen]
+    counts = counts if len(chosen) else draws.start.matrix(0)[None]
+    background = _background(draws.model, counts, rng)
+    tallies = draws.start.select(np.zeros(TALLIES, int))
+    tallies.counts[:, : counts.shape[1], :, 0] = _mean_and_some(counts)
+    if draws.places is not None and len(chosen):
+        tallies.places[:] = _mean_and_some(draws.places.reshape(pooled.size, -1)[chosen])
     mean = _matrices(draws, counts, rng, mean=True).mean(axis=0)
     spread = _matrices(draws, np.resize(counts, (_SUMMARY_DRAWS, *mean.shape)), rng)
     return Posterior(
-        windows=draws.windows,
-        model=draws.model,
-        mirror=draws.mirror,
-        counts=counts,
+        draws=tallies,
         mean=mean,
         interval=_interval(spread, mean),
         bits_interval=_interval(information(spread), information(mean)),
@@ -84,18 +85,24 @@ def summarise(draws: Draws, rng: np.random.Generator) -> Posterior:
     )
 
 
+def _mean_and_some(draws: np.ndarray) -> np.ndarray:
+    some = draws[np.arange(TALLIES) % len(draws)]
+    some[0] = np.rint(draws.mean(axis=0))
+    return some
+
+
 def _diagnose(
     draws: Draws, near_best: np.ndarray, log_odds: np.ndarray, rng: np.random.Generator
 ) -> Convergence:
     matrices = _matrices(draws, draws.counts.reshape(-1, *log_odds.shape), rng)
     bits = np.einsum("dcwk,wk->dc", matrices.reshape(draws.counts.shape), log_odds)
-    model, misses = draws.model, draws.windows.trials - draws.sites
+    model, misses = draws.model, np.maximum(draws.trials - draws.sites, 0)
     rates = rng.beta(model.rate_hits + draws.sites, model.rate_misses + misses)
     agrees = draws.on_motif.mean(axis=0) >= _SETTLED
     # One that arrived late was still burning in, and those draws are in no summary.
     compared = agrees & near_best & draws.on_motif[0]
     mixing = worst_mixing(np.stack([bits, rates], axis=2)[:, compared])
-    run = draws.sampler, draws.sweeps, len(draws.windows.usable)
+    run = draws.sampler, draws.sweeps, draws.sequences
     return Convergence(*run, draws.scores, draws.seeded, agrees, bits, *mixing)
 
 
@@ -109,8 +116,8 @@ def _matrices(
     draws: Draws, counts: np.ndarray, rng: np.random.Generator, mean: bool = False
 ) -> np.ndarray:
     """A draw of the frequencies, or their mean, given each of `counts`."""
-    if draws.mirror != NO_MIRROR:
-        paired = 2 * np.arange(counts.shape[1]) != draws.mirror
+    if draws.start.mirrors[0] != NO_MIRROR:
+        paired = 2 * np.arange(counts.shape[1]) != draws.start.mirrors[0]
         counts = counts + counts[:, ::-1, ::-1] * paired[:, None]
     return _frequencies(draws.model.columns, counts, rng, mean)
 

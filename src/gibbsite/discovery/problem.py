@@ -1,5 +1,6 @@
 """Sequences and options, posed as a problem: a model, and the evidence that it is fitted to."""
 
+import logging
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -13,83 +14,109 @@ from gibbsite.discovery.assumptions import (
     choose_background,
     choose_model,
 )
-from gibbsite.discovery.evidence import EVIDENCE_LETTERS, Selection, random_pieces, select_evidence
-from gibbsite.discovery.options import FindOptions
+from gibbsite.discovery.options import CHAINS, FindOptions
 from gibbsite.errors import InputError, OptionError
+from gibbsite.genome.regions import Regions
 from gibbsite.limits import MAX_CHAIN_SITES
-from gibbsite.model.background import Background
+from gibbsite.model.background import Background, fitted_to, predict
+from gibbsite.model.calibration import correct, corrections, order_for
 from gibbsite.model.corpus import Corpus, plain_corpus
-from gibbsite.model.markov import fit_markov
-from gibbsite.model.windows import ANR, SITE_MODELS, ZOOPS
+from gibbsite.model.duplicates import later_copies
+from gibbsite.model.pieces import LONGEST_PIECE, Pieces, pieces_of
+from gibbsite.model.places import anchors_at
+from gibbsite.model.windows import ANR, OOPS, SITE_MODELS, ZOOPS
 from gibbsite.sample.state import Model
 from gibbsite.sequences import Sequences
+
+log = logging.getLogger(__name__)
+
+_MANY_RECORDS = 1000  # from about here on, a motif may well be in few of them
+_COPY_MARGIN = 10  # a copy is this much longer than the widest motif, so no site is taken for one
 
 
 @dataclass(frozen=True, eq=False)
 class Problem:
     options: FindOptions
-    everything: Corpus  # the whole input. It is put under the background once that is `settled`.
-    selection: Selection
+    everything: Corpus  # the whole input, in which sites are called
+    evidence: Corpus  # the same, with later copies of any stretch made unknown
+    copies: np.ndarray  # what they match; see `Copies`
     background: Background
-    model: Model
+    priors: Model
+    anchors: dict[str, np.ndarray]  # the points that positions may count from, in each record
     narrowest: int
     widest: int
-    control: Corpus | None = None  # a bounded random part of it
+    control: Corpus | None
+    word_length: int  # of the words that the background gets right
+    outside: Corpus | None = None  # the evidence less the first motif's sites, if it was refitted
 
     @cached_property
-    def evidence(self) -> Corpus:
-        """A bounded random part of the input, with each shared stretch once."""
-        starts, lengths, copies = self.selection
-        part = self.everything.stretches(starts, lengths)
-        return (part if len(part.surprise) else part.under(self.background)).masking(copies)
+    def site_model(self) -> int:
+        """The one that chains follow: a piece of a record need not hold its one site."""
+        asked = SITE_MODELS[self.options.model]
+        return ZOOPS if asked == OOPS and self.evidence.lengths.max() > LONGEST_PIECE else asked
 
     @property
     def longest_piece(self) -> int:
         """Where a stretch must hold at most one site, longer records are cut."""
-        if self.everything.letters == 4:
-            return 200 if self.options.model == "anr" else 1000
-        return 2 * self.widest + 40 if self.options.model == "anr" else 5000
+        nucleic, model = self.evidence.letters == 4, self.options.model
+        if model == "anr":
+            return 200 if nucleic else 2 * self.widest + 40
+        return 1000 if nucleic and model == "auto" else LONGEST_PIECE
 
     @cached_property
-    def site_model(self) -> int:
-        """The one that the evidence follows: a piece of a record need not hold its one site."""
-        asked = SITE_MODELS[self.options.model]
-        return asked if asked == ANR or self.selection.has_whole_records(self.everything) else ZOOPS
+    def searched(self) -> Pieces:
+        """The evidence as the search sees it, with at most one site to a piece."""
+        return self.lay_out(self.evidence, ZOOPS if self.site_model == ANR else self.site_model)
 
-    def model_for(self, corpus: Corpus, site_model: int) -> Model:
-        """The model, with the parts that depend on the records at hand."""
-        composition = np.bincount(self.model.classes, corpus.composition).astype(np.int64)
-        model = self.model._replace(composition=composition)
+    @cached_property
+    def sampled(self) -> Pieces:
+        return self.lay_out(self.evidence, ANR) if self.site_model == ANR else self.searched
+
+    @cached_property
+    def sequences(self) -> int:
+        """How many have any evidence."""
+        records = self.searched.records[self.searched.runs.pieces]
+        return int(np.count_nonzero(np.diff(records))) + 1
+
+    def lay_out(self, corpus: Corpus, site_model: int) -> Pieces:
+        anchors = anchors_at(corpus.offsets, list(self.anchors.values()))
+        longest = LONGEST_PIECE if site_model == ANR else self.longest_piece
+        return pieces_of(corpus, longest, site_model, anchors, self.widest)
+
+    def model_for(self, site_model: int) -> Model:
+        """For shortlists, whose background is fixed."""
+        model, lengths = self.priors._replace(sampled=False), self.evidence.lengths
         if site_model == ANR:  # about one site in a record, or in a kilobase
-            spacing = min(float(corpus.lengths.mean()), 1e3)
-            model = model._replace(rate_hits=1.0, rate_misses=spacing)
-        return model
+            return model._replace(rate_hits=1.0, rate_misses=min(float(lengths.mean()), 1e3))
+        few = 1 / (1 + len(lengths) / _MANY_RECORDS)
+        return model._replace(rate_hits=1 + (model.rate_hits - 1) * few)
 
-    def settled(self, outside: Corpus | None) -> Self:
-        """With the default background fitted anew to the letters `outside` a motif's sites.
+    def sweeping_model(self, corpus: Corpus) -> Model:
+        """For chains that sweep every window of `corpus`, and may re-estimate the background."""
+        composition = np.bincount(self.priors.classes, corpus.composition).astype(np.int64)
+        model = self.model_for(self.site_model)
+        return model._replace(sampled=self.priors.sampled, composition=composition)
 
-        Fitted to them all, a Markov chain takes up some of the motif, whose sites then seem less
-        probable than they are.
+    def fitted_outside(self, sites: np.ndarray) -> Self:
+        """With the default background fitted anew to the letters outside these positions.
+
+        Fitted to them all, a Markov chain takes up some of a common motif, whose sites then seem
+        less probable than they are.
         """
-        background, order = self.background, self.background.markov.order
-        if outside is not None and background.adaptive and self.control is None and order:
-            markov = fit_markov(
-                outside.codes, outside.offsets, outside.letters, order, outside.strands
-            )
-            background = background._replace(markov=markov)
-        model = self.model._replace(frequencies=background.markov.frequencies)
-        everything = self.everything.under(background)
-        return replace(self, everything=everything, background=background, model=model)
-
-    def erasing(self, starts: np.ndarray, width: int) -> Self:
-        covered = np.zeros(len(self.everything.codes), np.bool_)
-        for column in range(width):
-            covered[column:][starts] = True
-        return replace(self, everything=self.everything.masking(covered))
+        fitted = self.background.adaptive and self.control is None and self.word_length > 1
+        if not fitted or self.outside is not None:
+            return self
+        outside = self.evidence.masking(sites)
+        correct(self.everything, corrections(outside, self.word_length))
+        return replace(self, outside=outside)  # and without the layouts of the old background
 
 
 def pose(
-    sequences: Sequences, control: Sequences | None, options: FindOptions, given: Given = NO_FILES
+    sequences: Sequences,
+    control: Sequences | None,
+    options: FindOptions,
+    given: Given = NO_FILES,
+    regions: Regions | None = None,
 ) -> Problem:
     narrowest, widest = options.widths(sequences.alphabet.is_nucleic)
     corpus = plain_corpus(sequences, sequences.alphabet.strands(options.strand))
@@ -97,40 +124,91 @@ def pose(
         corpus = replace(corpus, start_prior=centred_prior(sequences), centred=True)
     elif given.start_prior:
         corpus = replace(corpus, start_prior=given.start_prior[0])
+    if short := np.count_nonzero(corpus.lengths < narrowest):
+        log.info(f"Skipped {short:,} sequences that are shorter than {narrowest} letters.")
+    _check_size(corpus, options, narrowest)
 
-    selection = select_evidence(corpus, options, narrowest, widest)
-    evidence = corpus.stretches(selection.starts, selection.lengths).masking(selection.copies)
-    _check_size(evidence, options, narrowest)
-    widest = min(widest, _widest_that_fits(evidence, narrowest))
-
+    evidence, copies = _without_copies(corpus, options, narrowest, widest)
     others = None if control is None else plain_corpus(control, corpus.strands)
     background = choose_background(options, given, evidence, others)
-    corpus = replace(corpus, frequencies=background.markov.frequencies)
-    model = choose_model(options, given, corpus)
-    problem = Problem(options, corpus, selection, background, model, narrowest, widest)
-    if others is None:
-        return problem
-    part = random_pieces(others, problem.longest_piece, EVIDENCE_LETTERS, options.seed)
-    return replace(problem, control=part.under(background))
+    background, surprise = fitted_to(background, corpus.codes, corpus.offsets)
+    corpus = replace(corpus, frequencies=background.markov.frequencies, surprise=surprise)
+    evidence = replace(corpus, codes=evidence.codes)
+    if others is not None:
+        surprise, _ = predict(background, others.codes, others.offsets)
+        others = replace(others, frequencies=corpus.frequencies, surprise=surprise)
+    length = 1 + max(
+        background.markov.order, 0 if options.order is not None else order_for(others or evidence)
+    )
+    if background.adaptive:
+        factors = corrections(others or evidence, length)
+        for each in filter(None, (corpus, others)):
+            correct(each, factors)
+    problem = Problem(
+        options,
+        corpus,
+        evidence,
+        copies,
+        background,
+        choose_model(options, given, corpus),
+        _anchors(corpus, options, regions),
+        narrowest,
+        widest,
+        others,
+        length,
+    )
+    fitting = _widest_that_fits(problem.searched, narrowest)
+    return problem if fitting >= widest else replace(problem, widest=fitting)
 
 
-def _check_size(evidence: Corpus, options: FindOptions, narrowest: int) -> None:
-    slots = len(evidence.codes) // narrowest if options.model == "anr" else len(evidence)
-    if slots * options.chains > MAX_CHAIN_SITES:
+def _without_copies(
+    corpus: Corpus, options: FindOptions, narrowest: int, widest: int
+) -> tuple[Corpus, np.ndarray]:
+    whole = corpus, np.zeros((0, 4), np.int32)
+    if options.all_evidence:
+        return whole
+    codes, matches, fresh = later_copies(corpus, widest + _COPY_MARGIN)
+    # What is left of a copied record need not hold a site, as `oops` would have it.
+    spent = (fresh < narrowest) | ((2 * fresh < corpus.lengths) & (options.model == "oops"))
+    if spent.all():  # the input is one long repeat
+        return whole
+    if (share := 1 - fresh.sum() / len(codes)) >= 0.005:
+        log.info(f"{share:.0%} of the input repeats other parts, and counts once as evidence.")
+    if options.model == "oops":
+        codes[np.repeat(spent, corpus.lengths)] = corpus.letters
+    return replace(corpus, codes=codes), matches
+
+
+def _anchors(
+    corpus: Corpus, options: FindOptions, regions: Regions | None
+) -> dict[str, np.ndarray]:
+    lengths = corpus.lengths
+    points = {"start": np.zeros_like(lengths), "centre": lengths // 2, "end": lengths}
+    if options.anchor == "none" or len(corpus.start_prior):
+        return {}
+    if options.anchor != "auto":
+        return {options.anchor: points[options.anchor]}
+    if regions is not None:
+        return {"gene start" if regions.kind == "gene" else "summit": regions.anchors}
+    return points if np.ptp(np.quantile(lengths, [0.05, 0.95])) else {"start": points["start"]}
+
+
+def _check_size(corpus: Corpus, options: FindOptions, narrowest: int) -> None:
+    slots = len(corpus.codes) // narrowest if options.model == "anr" else len(corpus)
+    chains = options.chains or CHAINS * options.textbook
+    if slots * chains > MAX_CHAIN_SITES and (options.textbook or chains > CHAINS):
         raise OptionError(
-            f"{options.chains:,} chains with room for {slots:,} sites each are over the limit of "
+            f"{chains:,} chains with room for {slots:,} sites each are over the limit of "
             f"{MAX_CHAIN_SITES:,} in all; use fewer chains"
         )
 
 
-def _widest_that_fits(evidence: Corpus, narrowest: int) -> int:
+def _widest_that_fits(pieces: Pieces, narrowest: int) -> int:
     """The length that nine in ten letters' runs of known letters reach.
 
     A width that much of the input cannot hold would silently leave that part out.
     """
-    unknown = np.flatnonzero(evidence.codes == evidence.letters)
-    begins = np.sort(np.concatenate([evidence.offsets[:-1], unknown + 1]))
-    runs = np.sort(np.sort(np.concatenate([evidence.offsets[1:], unknown])) - begins)
+    runs = np.sort(pieces.runs.ends - pieces.runs.begins)
     if runs.max(initial=0) < narrowest:
         raise InputError(f"no sequence has {narrowest} known letters in a row to hold a motif")
     return max(narrowest, int(runs[np.searchsorted(np.cumsum(runs), 0.1 * runs.sum())]))

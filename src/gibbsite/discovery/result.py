@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from gibbsite.discovery.placing import Place
 from gibbsite.discovery.posterior import Convergence
 from gibbsite.genome.regions import Regions
 from gibbsite.gibbs import MIN_DRAWS, MIXED
@@ -32,6 +33,9 @@ class FoundMotif(Motif):
         matches: The closest known motifs.
         sites: The called sites, with the columns of `sites.tsv`.
         convergence: How the chains behaved.
+        expected_sites: The sum of every window's probability, called or not.
+        sequence_share: The share of the sequences that have a called site.
+        place: Where its sites lie, and on which strand. None if no anchor applies.
     """
 
     score: float
@@ -42,6 +46,9 @@ class FoundMotif(Motif):
     bits_interval: np.ndarray
     sites: Table
     convergence: Convergence
+    expected_sites: float
+    sequence_share: float
+    place: Place | None
     matches: Sequence[Match] = ()
 
     def reverse_complement(self) -> Self:
@@ -57,6 +64,7 @@ class FoundMotif(Motif):
             interval=self.interval[:, ::-1, ::-1],
             bits_interval=self.bits_interval[:, ::-1],
             sites=Table(self.sites.stored | turned),
+            place=self.place and self.place.turned(),
             matches=(),
         )
 
@@ -103,16 +111,18 @@ class FoundMotif(Motif):
 class FindResult:
     """
     Attributes:
-        motifs: Best first.
+        motifs: The significant ones, best first, and then the others.
         sequences: The input.
         regions: Where in a genome the input came from, if it did.
         run: Parameters, checksums and timings, as in `run.json`.
+        repeats: Those that were set aside, each named "family" or "simple".
     """
 
     motifs: list[FoundMotif]
     sequences: Sequences
     regions: Regions | None
     run: dict[str, Any]
+    repeats: Sequence[Motif] = ()
 
     @property
     def sites(self) -> Table:

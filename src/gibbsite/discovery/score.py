@@ -6,12 +6,15 @@ factor often belongs to something that nobody is looking for, so four things cou
 
 import numpy as np
 
+from gibbsite.compiled.lanes import LANES
 from gibbsite.model.windows import ZOOPS
 from gibbsite.sample.chains import Chains
+from gibbsite.sample.marginal import log_surpluses
+from gibbsite.sample.probabilities import FULL_CREDIT
+from gibbsite.sample.state import by_chain
 
-# Few sequences. Beyond this many nats, a sequence's evidence counts only logarithmically, so a
+# Few sequences. Beyond `FULL_CREDIT`, a sequence's evidence counts only logarithmically, so a
 # transposon or a subfamily in a few sequences yields to a motif that most of them share.
-_FULL_CREDIT = 3.0
 # Vagueness. A matrix with fewer nats than a strict 5-mer is a bias in composition.
 _LEAST_INFORMATION = 7.0
 _VAGUENESS_COST = 3.0
@@ -22,37 +25,64 @@ _LONGEST_PERIOD = 6
 _COLUMN_COST = 0.25
 
 
-def scores_of(chains: Chains) -> np.ndarray:
-    """Each chain's score, from its last draw of starts."""
-    log_totals, counts, frequencies = chains.log_totals(), chains.counts, chains.model.frequencies
-    evidence = chains.log_surpluses() + log_totals.sum(axis=1)
-    sites = counts[:, 0].sum(axis=1)
-    matrices = (counts + frequencies) / (sites[:, None, None] + 1)
-
-    information = _information(matrices, sites, frequencies)
-    evidence -= _VAGUENESS_COST * np.maximum(_LEAST_INFORMATION - information, 0)
-    evidence -= _COLUMN_COST * counts.shape[1]
+def scores(
+    evidence: np.ndarray,
+    gains: np.ndarray | None,
+    counts: np.ndarray,
+    widths: np.ndarray,
+    frequencies: np.ndarray,
+) -> np.ndarray:
+    """`gains[motif]` has the log likelihood ratio, whole and damped, where sites are optional."""
+    matrices, sites = matrices_of(counts, widths, frequencies), counts[:, 0].sum(axis=1)
+    information = _information(matrices, sites, widths, frequencies)
+    evidence = evidence - _VAGUENESS_COST * np.maximum(_LEAST_INFORMATION - information, 0)
+    evidence -= _COLUMN_COST * widths
     credit = np.clip(information / _LEAST_INFORMATION, 0, 1) ** 2
     if len(frequencies) == 4:
-        novelty = (1 - _self_likeness(matrices - frequencies)) / (1 - _MOST_SELF_LIKENESS)
+        novelty = (1 - self_likeness(matrices - frequencies)) / (1 - _MOST_SELF_LIKENESS)
         credit *= np.minimum(novelty, 1) ** 2
-    if chains.windows.site_model == ZOOPS:
-        gains = log_totals - np.log1p(chains.state.site_odds.ravel()[: chains.count, None])
-        damped = np.minimum(gains, 0) + _FULL_CREDIT * np.log1p(np.maximum(gains, 0) / _FULL_CREDIT)
-        gain = np.maximum(gains.sum(axis=1), 1e-9)
+    if gains is not None:
+        gain = np.maximum(gains[:, 0], 1e-9)
         evidence = np.minimum(evidence, gain)
-        credit *= np.clip(damped.sum(axis=1) / gain, 0, 1)
+        credit *= np.clip(gains[:, 1] / gain, 0, 1)
     return np.where(evidence > 0, evidence * credit, evidence)
 
 
-def _information(matrices: np.ndarray, sites: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
+def chain_scores(chains: Chains) -> np.ndarray:
+    """Of chains that sweep every window, from their last draw of starts."""
+    state, surpluses, gains = chains.state, np.empty((chains.groups, LANES)), None
+    log_surpluses(
+        chains.groups, chains.windows, chains.model, state, surpluses, work=20 * state.counts.size
+    )
+    log_totals = np.log(by_chain(state.totals)[: chains.count])
+    if chains.windows.site_model == ZOOPS:
+        each = log_totals - np.log1p(state.site_odds.ravel()[: chains.count, None])
+        each = each[:, chains.windows.usable]
+        damped = np.minimum(each, 0) + FULL_CREDIT * np.log1p(np.maximum(each, 0) / FULL_CREDIT)
+        gains = np.column_stack([each.sum(axis=1), damped.sum(axis=1)])
+    evidence = surpluses.ravel()[: chains.count]
+    widths = np.full(chains.count, chains.windows.width)
+    return scores(
+        evidence + log_totals.sum(axis=1), gains, chains.counts, widths, chains.model.frequencies
+    )
+
+
+def matrices_of(counts: np.ndarray, widths: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
+    """`[motif, column, letter]`: frequencies, which past a motif's width are the background's."""
+    counts = counts * (np.arange(counts.shape[1]) < widths[:, None])[..., None]
+    return (counts + frequencies) / (counts.sum(axis=2, keepdims=True) + 1)
+
+
+def _information(
+    matrices: np.ndarray, sites: np.ndarray, widths: np.ndarray, frequencies: np.ndarray
+) -> np.ndarray:
     """Relative entropy in nats, less roughly what as many random sites would show."""
     letters = len(frequencies)
-    chance = (letters - 1) / (2 * sites + 2) * np.minimum(sites / letters, 1) * matrices.shape[1]
+    chance = (letters - 1) / (2 * sites + 2) * np.minimum(sites / letters, 1) * widths
     return (matrices * np.log(matrices / frequencies)).sum(axis=(1, 2)) - chance
 
 
-def _self_likeness(departures: np.ndarray) -> np.ndarray:
+def self_likeness(departures: np.ndarray) -> np.ndarray:
     periods = range(1, min(_LONGEST_PERIOD + 1, departures.shape[1]))
     shifted = [np.einsum("cwk,cwk->c", departures[:, k:], departures[:, :-k]) for k in periods]
     return np.max(shifted, axis=0) / (np.einsum("cwk,cwk->c", departures, departures) + 1e-9)

@@ -1,150 +1,183 @@
-"""The search for a motif's neighbourhood and shape. It is heuristic, and reports no draws.
+"""The search for motifs and their shapes. It is heuristic, and reports no draws.
 
-It is a tournament. Many seeds get a few sweeps each. The best distinct ones are framed anew around
-their informative columns and go on, and the finalists are polished at their own widths.
+It goes in rounds. In each, one pass over the evidence gives every candidate a shortlist, on which a
+chain climbs. The best distinct candidates are framed anew around their informative columns, claim
+their sites, and go on. New seeds join from the words that no candidate accounts for.
 """
 
-from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from gibbsite.compiled.lanes import LANES
-from gibbsite.discovery.arena import Arena
-from gibbsite.discovery.options import FindOptions
+from gibbsite.discovery.census import Words, census, explained
+from gibbsite.discovery.claims import claim, ranks_in_order
+from gibbsite.discovery.explore import SWEPT_LETTERS, explore
+from gibbsite.discovery.flanks import without_families
+from gibbsite.discovery.placing import anchored
 from gibbsite.discovery.problem import Problem
-from gibbsite.discovery.score import scores_of
-from gibbsite.discovery.seeds import enriched_dyads, enriched_words, window_seeds
-from gibbsite.discovery.shape import MARGIN, best_shapes, rules_for
-from gibbsite.model.similarity import departures, overlaps
-from gibbsite.sample.chains import Chains
-from gibbsite.sample.state import NO_MIRROR
-from gibbsite.sample.surroundings import surroundings
+from gibbsite.discovery.repeats import Repeat
+from gibbsite.discovery.score import scores
+from gibbsite.discovery.shape import distinct, reshaped
+from gibbsite.discovery.significance import doubt
+from gibbsite.model.windows import ZOOPS
+from gibbsite.sample.listed import Schedule, run_chains
+from gibbsite.sample.probabilities import site_probabilities
+from gibbsite.sample.shortlist import bars_for, shortlist
+from gibbsite.sample.surroundings import Sites, typical_sites
+from gibbsite.sample.tallies import Tallies
 
-TWIN = 0.8  # the containment at which a motif is an earlier one over again
-_SAME = 0.85  # the likeness at which two candidates are one
-_FRAMES = (9, 15, 21, 30, 42, 64)  # chains of one width share the lanes, so heats use few widths
-_HEAT_LETTERS = 100_000
-_WORDS, _DYADS = 32, 16
-_SEED_LOOKUPS = 4e6  # table lookups per sweep to spend on the window seeds of one width
-_SWEEPS = 5
-
-
-@dataclass(frozen=True, eq=False)
-class Candidate:
-    counts: np.ndarray  # [column, letter]
-    mirror: int
-    score: float
-
-    @property
-    def width(self) -> int:
-        return len(self.counts)
+_ROUNDS, _SEEDED_ROUNDS = 6, 4
+_SETTLED, _COMMON = (
+    2,
+    0.01,
+)  # after this many rounds, a motif on this share of the letters dominates
+_CLIMB = Schedule(chains=1, sweeps=8, kept=3, mean=True)
+_HOPEFULS = 16  # faint candidates that go on while seeds join; half as many each round after
+_HIGHEST_BAR, _LIST = 0.09, 4000  # lists are about this long, where the bar allows
+_CLEAR = 20.0  # nats: from here on a candidate claims its sites, and always goes on
+HOPE = 8.0  # nats that more sweeps may add to a candidate's evidence
+_MOST_CANDIDATES, _SPARE, _FEWEST_SITES = 200, 2, 5
+_EXPLAINED, _AKIN = 0.4, 0.03  # shares of a word's excess: from a candidate; from a better word
 
 
-Heat = tuple[np.ndarray, np.ndarray | int]  # the counts and mirrors of entrants of one width
+class Field(NamedTuple):
+    """Candidates, best first."""
+
+    motifs: Tallies
+    scores: np.ndarray
+    evidence: np.ndarray  # log Bayes factors, less the doubts
+    doubts: np.ndarray  # see `doubt`
+    gains: np.ndarray  # see `Probabilities`
+    ranks: np.ndarray  # under which they hold their claims, or 0
+
+    @classmethod
+    def of(cls, motifs: Tallies) -> "Field":
+        """Untried, and with no claims."""
+        count = motifs.size
+        return cls(
+            motifs,
+            np.zeros(count),
+            np.zeros(count),
+            np.zeros(count),
+            np.zeros((count, 2)),
+            np.zeros(count, np.uint8),
+        )
+
+    def joined(self, other: "Field") -> "Field":
+        values = map(np.concatenate, zip(self[1:], other[1:], strict=True))
+        return Field(Tallies.joined(self.motifs, other.motifs), *values)
+
+    def select(self, rows: np.ndarray) -> "Field":
+        return Field(self.motifs.select(rows), *(values[rows] for values in self[1:]))
 
 
 class Search:
-    def __init__(self, problem: Problem, final: Arena, found: list[np.ndarray]) -> None:
-        """`found` has the earlier motifs, as departures from the background."""
-        self.problem, self.final, self.found = problem, final, found
-        small = len(final.corpus.codes) <= _HEAT_LETTERS
-        self.arena = final if small else Arena(problem, _HEAT_LETTERS, final.rng)
-        self.rules = rules_for(problem)
-        frames = sorted({min(max(f, problem.narrowest), problem.widest) for f in _FRAMES})
-        self.frames = [frame for frame in frames if self.arena.windows(frame).usable.any()]
+    """`claims` holds what is already taken. The search adds its candidates' claims, and repeats."""
 
-    def winner(self) -> Candidate | None:
-        if not self.frames:
-            return None
-        field = self._round(self.arena, self._seeds(), keep=32, frames=self.frames)
-        field = self._round(self.arena, _heats(field), keep=16, frames=self.frames)
-        field = self._round(self.arena, _heats(field), keep=5, frames=[])
-        field = self._round(self.final, _heats(field), keep=3, frames=[])
-        field = self._round(self.final, _heats(field), keep=1, frames=[])
-        return field[0] if field else None
+    def __init__(
+        self, problem: Problem, claims: np.ndarray, repeats: list[Repeat], rng: np.random.Generator
+    ) -> None:
+        self.problem, self.claims, self.rng = problem, claims, rng
+        self.repeats = repeats
+        self.seeds_per_round = int(np.clip(len(claims) ** 0.5 / 25, 24, 128))
 
-    def _seeds(self) -> list[Heat]:
-        corpus, frames, options = self.arena.corpus, self.frames, self.problem.options
-        nucleic, seeded = corpus.letters == 4, options.init == "seeded"
-        seeds: dict[int, list[np.ndarray]] = defaultdict(list)
-        if nucleic and seeded:
-            words = enriched_words(self.problem.evidence, _WORDS)
-            for word in words + enriched_dyads(corpus, frames[-1], _DYADS):
-                width = next((frame for frame in frames if frame >= word.span), frames[-1])
-                seeds[width].append(word.matrix(width, corpus.frequencies))
-        # Small inputs can afford more window seeds, and need them: their words are too rare.
-        for width in frames[: 3 if nucleic else 4]:
-            windows = self.arena.windows(width)
-            cost = self.arena.size * windows.lookups + 1500 * width * corpus.letters
-            groups = int(_SEED_LOOKUPS * options.chains / FindOptions.chains / cost)
-            count = -len(seeds[width]) % LANES + LANES * max(groups, not seeds[width])
-            weight = (2 if nucleic else 1) if seeded else 0  # with no counts, starts are random
-            sites = window_seeds(windows, corpus.letters, count, self.arena.rng)
-            seeds[width].extend(weight * sites)
-        return [(np.array(group), NO_MIRROR) for group in seeds.values()]
+    def run(self, least: int, advance: Callable[[float, int], None]) -> Field:
+        """At least `least` candidates stay in, where there are so many."""
+        seeds, words = self._survey()
+        field = Field.of(seeds.select(slice(0)))
+        for round_ in range(_ROUNDS):
+            if round_ == _SETTLED and self._dominates(field):
+                self.problem = self.problem.fitted_outside(self.claims == field.ranks[0])
+                seeds, words = self._survey()
+            elif round_:
+                seeds, words = seeds.select(slice(0)), self._unexplained(words, field)
+            if round_ < _SEEDED_ROUNDS:
+                chosen, words = self._next_seeds(words)
+                seeds = Tallies.joined(seeds, chosen)
+            entrants = field.joined(Field.of(seeds))
+            if not entrants.motifs.size:
+                break
+            hopefuls = least + (_HOPEFULS >> max(round_ - _SEEDED_ROUNDS + 2, 0))
+            before, field = field, self._round(entrants, hopefuls, last=round_ == _ROUNDS - 1)
+            if field.motifs.size < least + _SPARE:
+                field = self._filled(field, before, least + _SPARE)
+            advance((round_ + 1) / _ROUNDS, int((field.evidence > _CLEAR).sum()))
+        return field.select(np.flatnonzero(np.isfinite(field.evidence)))
 
-    def _round(
-        self, arena: Arena, heats: list[Heat], keep: int, frames: list[int]
-    ) -> list[Candidate]:
-        """Run the heats. Frame the best distinct chains in the narrowest of `frames` that fits."""
-        heats = [heat for heat in heats if arena.windows(heat[0].shape[1]).usable.any()]
-        runs = [arena.climb(counts, mirrors, _SWEEPS) for counts, mirrors in heats]
-        scores = list(map(scores_of, runs))
-        matrices = [departures(run.counts, arena.corpus.frequencies) for run in runs]
-        ranked = sorted(
-            (-scores[heat][chain], heat, chain)
-            for heat in range(len(runs))
-            for chain in self._novel(matrices[heat])
-        )[: 4 * keep + 32]
-        winners: dict[int, list[int]] = defaultdict(list)
-        for index in self._distinct([matrices[heat][chain] for _, heat, chain in ranked], keep):
-            winners[ranked[index][1]].append(ranked[index][2])
-        field = []
-        for heat, chosen in winners.items():
-            field += self._reframe(arena, runs[heat], chosen, scores[heat], frames)
-        return sorted(field, key=lambda candidate: -candidate.score)
+    def _survey(self) -> tuple[Tallies, Words]:
+        """Seeds from single windows, and words for more, from the letters that are not claimed."""
+        problem, corpus = self.problem, self.problem.evidence
+        seeded = problem.options.init == "seeded"
+        seeds = Tallies.blank(0, problem.widest, corpus.letters)
+        if len(corpus.codes) <= SWEPT_LETTERS[corpus.letters] or not seeded:
+            seeds = explore(problem, corpus.masking(self.claims > 0), self.rng)
+        words = census(problem.searched, self.claims, corpus.frequencies, problem.widest)
+        return seeds, words if seeded else words.select(slice(0))
 
-    def _novel(self, matrices: np.ndarray) -> list[int]:
-        """Those that are no found motif over again."""
-        left = np.arange(len(matrices))
-        for motif in self.found:
-            fit = overlaps(motif, matrices[left], self.arena.corpus.strands)
-            left = left[fit.containment < TWIN]
-        return left.tolist()
+    def _dominates(self, field: Field) -> bool:
+        """Whether the best candidate is so common as to bias the background and swamp the seeds."""
+        if not field.motifs.size or not field.ranks[0]:
+            return False
+        return field.motifs.sites[0] * field.motifs.widths[0] >= _COMMON * len(self.claims)
 
-    def _distinct(self, matrices: list[np.ndarray], keep: int) -> list[int]:
-        """The first `keep` matrices that are not like an earlier one."""
-        strands, chosen = self.arena.corpus.strands, list[int]()
-        left = np.arange(len(matrices))
-        while len(left) and len(chosen) < keep:
-            best, left = left[0], left[1:]
-            chosen.append(best)
-            fit = overlaps(matrices[best], [matrices[i] for i in left], strands)
-            left = left[fit.likeness < _SAME]
-        return chosen
+    def _filled(self, field: Field, before: Field, count: int) -> Field:
+        """In a large input a chance motif soon loses its sites. It comes back as it last was."""
+        faint = before.select(np.flatnonzero(np.isfinite(before.evidence) & (before.evidence < 0)))
+        faint = faint._replace(ranks=np.ones(faint.motifs.size, np.uint8))
+        both = field.joined(faint)
+        return both.select(distinct(both.motifs, self.problem.evidence)[:count])
 
-    def _reframe(
-        self, arena: Arena, chains: Chains, chosen: list[int], scores: np.ndarray, frames: list[int]
-    ) -> list[Candidate]:
-        span = chains.windows.width + 2 * MARGIN
-        shifts, shape = np.full(len(chosen), -MARGIN), (span, arena.corpus.letters)
-        starts = chains.starts[chosen]
-        around = surroundings(chains.windows, starts, shifts, shape, arena.log_surprise)
-        shapes = best_shapes(around, arena.model, self.rules)
-        field = []
-        for counts, first, width, tied, chain in zip(around.counts, *shapes, chosen, strict=True):
-            frame = next((frame for frame in frames if width <= frame <= span), width)
-            left = min(max(first - (frame - width) // 2, 0), span - frame)
-            mirror = 2 * (first - left) + width - 1 if tied else NO_MIRROR
-            field.append(Candidate(counts[left : left + frame], int(mirror), scores[chain]))
-        return field
+    def _unexplained(self, words: Words, field: Field) -> Words:
+        """Those that stand out from chance, and that no clear candidate accounts for."""
+        corpus, words = self.problem.evidence, words.select(words.scores > -3)
+        known, best = field.motifs.select(field.evidence > _CLEAR), slice(12 * self.seeds_per_round)
+        shares = explained(words.select(best), known, corpus.frequencies, corpus.strands)
+        return words.without(np.flatnonzero(shares >= _EXPLAINED))
 
+    def _next_seeds(self, words: Words) -> tuple[Tallies, Words]:
+        """The best words, and the rest. Kin of a better word wait their turn."""
+        problem, corpus, count = self.problem, self.problem.evidence, self.seeds_per_round
+        best = words.select(slice(6 * count))
+        seeds = best.as_seeds(corpus.frequencies, problem.narrowest, problem.widest)
+        shares = explained(best, seeds, corpus.frequencies, corpus.strands, earlier=True)
+        chosen = np.flatnonzero(shares < _AKIN)[:count]
+        return seeds.select(chosen), words.without(chosen)
 
-def _heats(field: list[Candidate]) -> list[Heat]:
-    by_width = defaultdict(list)
-    for candidate in field:
-        by_width[candidate.width].append(candidate)
-    # Spare lanes cost nothing, so they run copies.
-    filled = [(group * LANES)[: -(-len(group) // LANES) * LANES] for group in by_width.values()]
-    return [(np.array([c.counts for c in g]), np.array([c.mirror for c in g])) for g in filled]
+    def _round(self, entrants: Field, hopefuls: int, last: bool) -> Field:
+        problem, rng, corpus = self.problem, self.rng, self.problem.evidence
+        motifs, ranks = entrants.motifs, entrants.ranks
+        pieces, model = problem.searched, problem.model_for(problem.searched.site_model)
+        bars = bars_for(motifs, _LIST, _HIGHEST_BAR)
+        lists = shortlist(pieces, model, motifs, bars, rng, self.claims, ranks)
+        trace = run_chains(pieces, model, lists, motifs, _CLIMB, rng)
+        motifs, evidence = trace.draws.means(_CLIMB.kept), trace.evidence.mean(axis=(1, 2))
+        chances = site_probabilities(pieces, model, lists, motifs, rng)
+        gains = chances.gains if pieces.site_model == ZOOPS else None
+        score = scores(evidence, gains, motifs.counts[..., 0], motifs.widths, corpus.frequencies)
+        doubts = np.zeros(motifs.size) if gains is None else doubt(motifs.sites, gains[:, 0])
+        evidence = evidence - doubts
+
+        ranked = np.argsort(-score, kind="stable")
+        ranked = ranked[motifs.sites[ranked] > min(len(pieces.records) // 100, _FEWEST_SITES)]
+        ranked = ranked[distinct(motifs.select(ranked), corpus)]
+        going_on = (np.arange(len(ranked)) < hopefuls) | (evidence[ranked] > -HOPE)
+        ranked, ranks = ranked[going_on][:_MOST_CANDIDATES], np.zeros(motifs.size, np.uint8)
+        ranks[ranked] = ranks_in_order(len(ranked)) * (last | (evidence[ranked] > _CLEAR))
+        claim(self.claims, lists, chances, motifs.widths, ranks)
+        field = Field(motifs, score, evidence, doubts, chances.gains, ranks).select(ranked)
+        return self._reframed(
+            field, typical_sites(pieces, lists, chances.sites, motifs.widths, ranked)
+        )
+
+    def _reframed(self, field: Field, sites: Sites) -> Field:
+        """With the width, ties and anchor that suit each candidate's sites outside repeats."""
+        problem, sizes = self.problem, np.diff(sites.offsets)
+        if problem.evidence.letters == 4 and not problem.options.all_evidence:
+            arguments = sites, self.claims, field.ranks, self.repeats
+            sites, families = without_families(problem.everything, *arguments)
+            self.repeats += families
+            field.evidence[2 * np.diff(sites.offsets) < sizes] = -np.inf  # until it is fitted anew
+        motifs, shifts = reshaped(problem, problem.evidence, sites, [])
+        field = field._replace(motifs=anchored(problem.searched, motifs, sites, shifts))
+        return field.select(np.flatnonzero(motifs.sites > 0))

@@ -9,11 +9,16 @@ from gibbsite.compiled.jit import helper, parallel
 from gibbsite.compiled.memory import scratch
 from gibbsite.discovery.problem import Problem
 from gibbsite.limits import MAX_LETTERS, MAX_WIDTH
+from gibbsite.model.corpus import Corpus
 from gibbsite.model.dirichlet import log_marginal
-from gibbsite.sample.state import Model
-from gibbsite.sample.surroundings import Surroundings
+from gibbsite.model.similarity import Packed, all_overlaps, departures, first_of_each
+from gibbsite.sample.state import NO_MIRROR, Model
+from gibbsite.sample.surroundings import Sites, Surroundings, surroundings
+from gibbsite.sample.tallies import Tallies
+from gibbsite.sequences import offsets_of
 
 MARGIN = 12  # columns looked at on each side of a motif
+_SAME = 0.85  # the likeness at which two candidates are one
 _SPAN = MAX_WIDTH + 2 * MARGIN
 _PALINDROME_COST = 2.0  # nats, for having tried every axis
 _LOST_SITE_COST = 2.0  # nats, for a site that a column would push past an end or into a mask
@@ -30,7 +35,7 @@ class Rules(NamedTuple):
 
 
 def rules_for(problem: Problem) -> Rules:
-    corpus = problem.everything
+    corpus = problem.evidence
     palindromes = corpus.strands == 2 and problem.options.sampler != "collapsed"
     # Related proteins agree in every column by descent, and would let a block grow across indels.
     least = (0.02, 0.0) if corpus.letters == 4 else (0.0, 0.6)
@@ -43,17 +48,42 @@ class Shapes(NamedTuple):
     palindromic: np.ndarray
 
 
-def best_shapes(around: Surroundings, model: Model, rules: Rules) -> Shapes:
-    """For each alignment, the run of columns with the highest marginal likelihood."""
-    count = len(around.counts)
+def reshaped(
+    problem: Problem, corpus: Corpus, sites: Sites, frames: list[int]
+) -> tuple[Tallies, np.ndarray]:
+    """For each alignment, the run of columns with the highest marginal likelihood.
+
+    It is centred in the narrowest of `frames` that fits. Also returns the column of the old sites
+    at which each new motif begins.
+    """
+    count, span = len(sites.widths), sites.widths.max(initial=0) + 2 * MARGIN
+    around = surroundings(corpus, sites, np.full(count, -MARGIN), span)
     shapes = Shapes(np.zeros(count, np.int64), np.zeros(count, np.int64), np.zeros(count, np.bool_))
-    _choose(count, around, model, rules, shapes, work=around.counts.size * 200)
-    return shapes
+    arguments = around, sites.widths, problem.priors, rules_for(problem), shapes
+    _choose(count, *arguments, work=around.counts.size * 200)
+    motifs, widths = Tallies.blank(count, problem.widest, corpus.letters), shapes.width.copy()
+    for frame in reversed(frames):
+        widths[(shapes.width <= frame) & (frame <= sites.widths + 2 * MARGIN)] = frame
+    lefts = np.clip(shapes.first - (widths - shapes.width) // 2, 0, span - widths)
+    columns = np.minimum(lefts[:, None] + np.arange(problem.widest), span - 1)
+    motifs.counts[..., 0] = np.take_along_axis(around.counts, columns[..., None], axis=1)
+    mirrors = np.where(shapes.palindromic, 2 * (shapes.first - lefts) + shapes.width - 1, NO_MIRROR)
+    return motifs._replace(widths=widths, mirrors=mirrors), lefts - MARGIN
+
+
+def distinct(motifs: Tallies, corpus: Corpus) -> np.ndarray:
+    """The places of those that are not like an earlier one of these."""
+    columns = np.arange(motifs.counts.shape[1]) < motifs.widths[:, None]
+    rows = departures(motifs.counts[columns, :, 0], corpus.frequencies).astype(np.float32)
+    packed = Packed(rows, offsets_of(motifs.widths))
+    return first_of_each(all_overlaps(packed, packed, corpus.strands).likeness >= _SAME)
 
 
 @parallel
-def _choose(index: int, around: Surroundings, model: Model, rules: Rules, out: Shapes) -> None:
-    counts = around.counts[index]
+def _choose(
+    index: int, around: Surroundings, widths: np.ndarray, model: Model, rules: Rules, out: Shapes
+) -> None:
+    counts = around.counts[index, : widths[index] + 2 * MARGIN]
     span, letters = counts.shape
     tally = scratch(MAX_LETTERS, np.int64)[:letters]
     baseline, gains = scratch(_SPAN, np.float64), scratch(_SPAN, np.float64)

@@ -1,95 +1,106 @@
-"""Every sequence scored under a motif's retained draws, and the sites that are called."""
+"""The sites that are called, in every sequence, copy and repeat."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from gibbsite.compiled.jit import parallel
-from gibbsite.compiled.lanes import LANES
-from gibbsite.compiled.threads import thread_count
-from gibbsite.discovery.posterior import Posterior
-from gibbsite.limits import MAX_WIDTH
-from gibbsite.model.corpus import Corpus
-from gibbsite.model.windows import ANR, Windows, opposite_start, record_length, windows_of
-from gibbsite.sample.chains import Chains
-from gibbsite.sample.probabilities import LONGEST_ANR_RECORD, Probabilities, site_probabilities
-from gibbsite.sequences import batches, cut
+from gibbsite.discovery.claims import BANNED, FOR_GOOD, claim
+from gibbsite.discovery.posterior import TALLIES
+from gibbsite.discovery.problem import Problem
+from gibbsite.model.pieces import Pieces
+from gibbsite.model.windows import OOPS, SITE_MODELS
+from gibbsite.sample.probabilities import site_probabilities
+from gibbsite.sample.shortlist import Shortlists, bars_for, shortlist
+from gibbsite.sample.tallies import Tallies
 
-_BATCH_LETTERS = 1 << 21, 1 << 24  # within these, enough for a record to each thread
-_DRAW_LETTERS = 4_000_000  # draws times letters: small inputs are scored under more draws
-_MARGIN = 2 * MAX_WIDTH  # under `anr`, a site does not feel what lies further off
-_ERASED = 0.1  # later motifs keep off every window that is this probable, or would be if alone
-_FORWARD, _REVERSE, _LIKELY = 1, 2, 3
+_HIGHEST_BAR, _LIST = 0.004, 12_000  # low enough to move no probability by 0.02
 
 
 class Calls(NamedTuple):
     starts: np.ndarray  # flat positions in the corpus, on the forward strand
     reverse: np.ndarray
     probabilities: np.ndarray
-    likely: np.ndarray  # the starts of the called sites and of their close rivals
+    expected: float  # the sum over all windows
+
+
+class _Rule(NamedTuple):
+    least: float
+    one_per_record: bool
+    widths: np.ndarray
+    ranks: np.ndarray
+    claims: np.ndarray
 
 
 def call_sites(
-    corpus: Corpus, site_model: int, posterior: Posterior, rng: np.random.Generator
-) -> Calls:
-    """Under `anr`, call every window of probability 1/2 or more. Otherwise call a record's most
-    probable window: always under `oops`, and under `zoops` if the record probably has a site."""
-    width, words = posterior.windows.width, posterior.windows.word > 1
-    groups = int(np.clip(_DRAW_LETTERS // (LANES * len(corpus.codes)), 1, 16))
-    draws = Chains(posterior.windows, posterior.model, groups * LANES, rng)
-    draws.load(posterior.counts, posterior.mirror)
-    draws.draw_frequencies()
-    pieces, parts = _pieces(corpus, site_model), []
-    lengths = pieces[1] - pieces[0]
-    for batch in batches(lengths, np.clip(thread_count() * lengths.max(), *_BATCH_LETTERS)):
-        begins, ends, owned_from, owned_to = pieces[:, batch]
-        windows = windows_of(corpus.stretches(begins, ends - begins), width, site_model, words)
-        probabilities = site_probabilities(windows, draws.state)
-        verdicts = np.zeros(len(windows.weights), np.uint8)
-        _call(len(begins), windows, probabilities, verdicts, work=len(verdicts))
-        at = np.flatnonzero(verdicts.view(np.bool_))
-        piece = np.searchsorted(windows.bounds, at, "right") - 1
-        starts = at - windows.bounds[piece] + begins[piece]
-        owned = (owned_from[piece] <= starts) & (starts < owned_to[piece])
-        parts.append((starts[owned], verdicts[at[owned]], probabilities.sites[at[owned]]))
-    starts, verdicts, chances = map(np.concatenate, zip(*parts, strict=True))
-    called = verdicts != _LIKELY
-    chances = np.minimum(chances[called].astype(np.float64), 1)
-    return Calls(starts[called], verdicts[called] == _REVERSE, chances, starts)
-
-
-def _pieces(corpus: Corpus, site_model: int) -> np.ndarray:
-    """Rows of where each piece begins and ends, then of where the starts that it owns do."""
-    begins, ends = corpus.offsets[:-1], corpus.offsets[1:]
-    if site_model != ANR:
-        return np.stack([begins, ends, begins, ends])
-    starts, lengths = cut(begins, corpus.lengths, LONGEST_ANR_RECORD - 2 * _MARGIN)
-    record, stops = np.searchsorted(corpus.offsets, starts, "right") - 1, starts + lengths
-    padded = np.maximum(starts - _MARGIN, begins[record]), np.minimum(stops + _MARGIN, ends[record])
-    return np.stack([*padded, starts, stops])
+    problem: Problem,
+    draws: Tallies,
+    claims: np.ndarray,
+    ranks: np.ndarray,
+    rng: np.random.Generator,
+) -> list[Calls]:
+    """Call every window of probability 1/2 or more; under `zoops`, only a record's most probable.
+    Under `oops`, call that one always. Afterwards these motifs' claims stand, and no others."""
+    asked = problem.options.model
+    fitted = problem.sampled
+    motifs = draws.select(slice(None, None, TALLIES))
+    pieces = problem.lay_out(problem.everything, SITE_MODELS[asked])
+    pieces = pieces._replace(trials=fitted.trials, masses=fitted.masses)  # the tallies are of those
+    model = problem.model_for(problem.site_model)
+    bars = bars_for(motifs, _LIST, _HIGHEST_BAR)
+    lists = shortlist(pieces, model, motifs, bars, rng, claims, ranks, waived=BANNED)
+    chances = site_probabilities(pieces, model, lists, draws, rng, copies=True)
+    claim(claims, lists, chances, motifs.widths, ranks)
+    rule = _Rule(
+        0.0 if pieces.site_model == OOPS else 0.5,
+        asked in ("oops", "zoops"),
+        motifs.widths,
+        ranks,
+        claims,
+    )
+    windows, totals = np.empty(len(lists.starts), np.int32), np.zeros((motifs.size, 2))
+    _call(motifs.size, pieces, lists, chances.sites, rule, windows, totals, work=3 * len(windows))
+    found = []
+    for first, (count, expected) in zip(lists.offsets.tolist(), totals.tolist(), strict=False):
+        called = windows[first : first + int(count)]
+        starts = lists.starts[called].astype(np.int64)
+        probabilities = chances.sites[called].astype(np.float64)
+        found.append(Calls(starts >> 1, starts & 1 == 1, np.minimum(probabilities, 1), expected))
+    return found
 
 
 @parallel
 def _call(
-    record: int, windows: Windows, probabilities: Probabilities, verdicts: np.ndarray
+    motif: int,
+    pieces: Pieces,
+    lists: Shortlists,
+    chances: np.ndarray,
+    rule: _Rule,
+    out: np.ndarray,
+    totals: np.ndarray,
 ) -> None:
-    """Mark the record's calls at their forward starts, with both strands' probability there."""
-    first, count = windows.bounds[record], record_length(windows, record) - windows.width + 1
-    last, chances = opposite_start(windows, record, first) - first, probabilities.sites[first:]
-    bar = max(min(_ERASED, probabilities.bars[record]), 1e-30)
-    total, top, best, best_strand, free_from = 0.0, np.float32(0), 0, _FORWARD, 0
-    for i in range(count):
-        forward = chances[i]
-        reverse = chances[np.uint64(last - i)] if windows.strands == 2 else np.float32(0)
-        both = chances[i] = forward + reverse
-        total += both
-        if both > top or both >= bar:
-            strand = _REVERSE if reverse > 1.001 * forward else _FORWARD
-            if both > top:
-                top, best, best_strand = both, i, strand
-            if windows.site_model == ANR and both >= 0.5 and i >= free_from:
-                verdicts[first + i], free_from = strand, i + windows.width
-            elif both >= bar:
-                verdicts[first + i] = _LIKELY
-    if windows.site_model != ANR and total >= 0.5:
-        verdicts[first + best] = best_strand
+    """List the called windows. Each is on the likelier strand, and gets the chances of both."""
+    first, end, width = lists.offsets[motif], lists.offsets[motif + 1], rule.widths[motif]
+    called, count, expected, window = out[first:], 0, 0.0, first
+    while window < end:
+        start, chance, best = lists.starts[window] >> 1, chances[window], window
+        window += 1
+        if window < end and lists.starts[window] >> 1 == start:
+            best = window if chances[window] > 1.001 * chance else best
+            chance, window = chance + chances[window], window + 1
+        expected, chances[best] = expected + chance, chance
+        if chance < rule.least:
+            continue
+        taken = False
+        for rank in rule.claims[start : start + width]:
+            taken |= rule.ranks[motif] < rank < FOR_GOOD
+        last = called[count - 1] if count else -1
+        rival = count > 0 and (
+            pieces.records[lists.pieces[last]] == pieces.records[lists.pieces[best]]
+            if rule.one_per_record
+            else (lists.starts[last] >> 1) + width > start
+        )
+        if not taken and (not rival or chance > chances[last]):
+            count += not rival
+            called[count - 1] = best
+    totals[motif, 0], totals[motif, 1] = count, expected

@@ -46,6 +46,11 @@ class Regions:
         starts, ends, _, _ = self._numbers.T
         return int(self._firsts.min()), int((self._firsts + ends - starts).max())
 
+    @property
+    def anchors(self) -> np.ndarray:
+        """Where in its own letters each region's anchor lies, or would lie."""
+        return -self._firsts
+
     def place(self, sites: Table) -> Table:
         """Sites within these regions, in genome coordinates, with their region and distance.
 

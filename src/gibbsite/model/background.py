@@ -5,6 +5,7 @@ codon rhythm, and expects tandem repeats to go on, so that CpG islands, coding s
 microsatellites surprise nobody.
 """
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,10 +15,10 @@ from gibbsite.compiled.lanes import LANES, lane_sum, lanes, load, moved_up, wher
 from gibbsite.compiled.memory import scratch
 from gibbsite.limits import MAX_LETTERS
 from gibbsite.model.markov import Markov
+from gibbsite.sequences import cut_offsets
 
 _REACH = 99  # letters on each side that count as nearby: a whole number of codons
-_FITTED_LETTERS = 200_000
-_TYPICAL_WIDTH = 10
+_LONGEST_TASK = 1 << 16  # letters: a longer record is predicted in parts
 _SIDE = MAX_LETTERS + 1
 
 # The repeat model, after Frith's tantan (2011): a hidden state copies the letter 1 to 16 back.
@@ -41,74 +42,85 @@ class Background(NamedTuple):
 
 def adaptive_background(markov: Markov, codes: np.ndarray, offsets: np.ndarray) -> Background:
     """Let the composition vary as much as it does in these records, and no more."""
-    codes, letters, order = codes[:_FITTED_LETTERS], len(markov.frequencies), min(markov.order, 1)
-    edges = np.union1d(offsets[offsets < len(codes)], np.arange(0, len(codes), 2 * _REACH))
-    stretch = np.repeat(np.arange(len(edges)), np.diff(edges, append=len(codes)))
-
-    def tally(groups: np.ndarray, kinds: int) -> np.ndarray:
-        cells = ((stretch * kinds + groups) * letters + codes)[(codes < letters) & (groups < kinds)]
-        counts = np.bincount(cells, minlength=len(edges) * kinds * letters)
-        return counts.reshape(-1, kinds, letters)
-
-    contexts = letters**order
-    pairs = tally(np.roll(codes, 1) * order, contexts)
-    local, codon = _dispersion(pairs, markov.table[order : order + contexts], 1), 0.0
-    if letters == 4:
-        phased = tally(np.arange(len(codes)) % 3, 3)
-        pooled = phased.sum(axis=1, keepdims=True) + 1e-3
-        codon = _dispersion(phased, pooled / pooled.sum(axis=2, keepdims=True), 2 / 3)
-    fitted, edges = Background(markov, True, local, codon), np.append(edges, len(codes))
-    none = _surprise(fitted, codes, edges)
-    few = _surprise(fitted._replace(repeat_rate=_ENTER / 10), codes, edges)
-    # Expect repeats unless the records clearly have none: on those it would blur probabilities.
-    return fitted if np.log(few / none).sum() > _CLEAR else fitted._replace(repeat_rate=_ENTER)
+    edges, letters = cut_offsets(offsets, 2 * _REACH), len(markov.frequencies)
+    sums = np.zeros((len(edges) - 1, 2, 2))
+    _measure_variation(len(sums), markov, codes, edges, sums, work=3 * len(codes))
+    excess, freedom = sums.sum(axis=0).T
+    local, codon = np.clip(excess / np.maximum(freedom, 1), 0, 1 / letters).tolist()
+    return Background(markov, True, local, codon if letters == 4 else 0.0, _ENTER)
 
 
-def _dispersion(counts: np.ndarray, chances: np.ndarray, freedom: float) -> float:
+@parallel
+def _measure_variation(
+    stretch: int, markov: Markov, codes: np.ndarray, edges: np.ndarray, out: np.ndarray
+) -> None:
     """By the method of moments: the excess of chi-square over what sampling alone would give."""
-    totals, letters = counts.sum(axis=2), counts.shape[2]
-    expected = chances * np.maximum(totals, 1)[..., None]
-    chi_square = ((counts - expected) ** 2 / expected).sum(axis=2) / (freedom * (letters - 1))
-    excess = (chi_square - 1)[totals > 1].sum() / max((totals - 1)[totals > 1].sum(), 1)
-    return float(np.clip(excess, 0, 1 / letters))
+    letters, order = markov.table.shape[1], min(len(markov.first_rows) - 1, 1)
+    pairs, phased = scratch((_SIDE, _SIDE), np.int32), scratch((3, _SIDE), np.int32)
+    pooled, text = scratch(_SIDE, np.float64)[:letters], codes[edges[stretch] : edges[stretch + 1]]
+    pairs[: letters + 1] = 0
+    phased[:] = 0
+    for p in range(len(text)):
+        _tally(text, p, order, p % 3, 1, pairs, phased)
+    for before in range(letters**order):
+        _add_excess(pairs[before], markov.table[order + before], 1.0, out[stretch, 0])
+    known = 0.0
+    for x in range(letters):
+        pooled[x] = phased[0, x] + phased[1, x] + phased[2, x] + 1e-3
+        known += pooled[x]
+    for x in range(letters):
+        pooled[x] /= known
+    for phase in range(3):
+        _add_excess(phased[phase], pooled, 2 / 3, out[stretch, 1])
 
 
-def _surprise(background: Background, codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    surprise = np.ones(len(codes), np.float32)
-    if background.adaptive or background.markov.order:
-        _predict(len(offsets) - 1, background, codes, offsets, surprise, work=10 * len(codes))
-    return surprise
+@helper
+def _add_excess(counts: np.ndarray, chances: np.ndarray, freedom: float, out: np.ndarray) -> None:
+    total, squares = 0, 0.0
+    for x in range(len(chances)):
+        total, squares = total + counts[x], squares + counts[x] * counts[x] / chances[x]
+    if total > 1:
+        out[0] += (squares / total - total) / (freedom * (len(chances) - 1)) - 1
+        out[1] += total - 1
 
 
-def surprise_of(background: Background, codes: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    """Each letter's order-0 probability over its probability under `background`."""
-    surprise = _surprise(background, codes, offsets)
-    if background.adaptive:
-        surprise /= _free_gain(surprise[:_FITTED_LETTERS])
-    return surprise
+def predict(
+    background: Background, codes: np.ndarray, offsets: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """Each letter's surprise: its order-0 probability over its probability under `background`.
 
-
-def _free_gain(surprise: np.ndarray) -> float:
-    """The factor per letter by which a matrix with no preferences would beat the background.
-
-    It is 1 if the background is true. Ours looks for repeats more keenly than they occur, and if
-    that went uncorrected, every sequence would seem to hold a site.
+    Also the log likelihood that even rare tandem repeats would add.
     """
-    logs = np.cumsum(np.log(surprise), dtype=np.float64)
-    windows = np.exp(logs[_TYPICAL_WIDTH:] - logs[:-_TYPICAL_WIDTH])
-    return max(windows.sum() / max(len(windows), 1), 1.0) ** (1 / _TYPICAL_WIDTH)
+    edges, surprise = cut_offsets(offsets, _LONGEST_TASK), np.empty(len(codes), np.float32)
+    gains = np.zeros(len(edges) - 1)
+    _predict(len(gains), background, codes, edges, surprise, gains, work=20 * len(codes))
+    return surprise, gains.sum()
+
+
+def fitted_to(
+    background: Background, codes: np.ndarray, offsets: np.ndarray
+) -> tuple[Background, np.ndarray]:
+    """Expect repeats unless the records clearly have none: on those it would blur probabilities."""
+    surprise, repeat_gain = predict(background, codes, offsets)
+    if repeat_gain < -_CLEAR:
+        return fitted_to(background._replace(repeat_rate=0.0), codes, offsets)
+    return background, surprise
 
 
 @parallel
 def _predict(
-    record: int, background: Background, all_codes: np.ndarray, offsets: np.ndarray, out: np.ndarray
+    part: int,
+    background: Background,
+    all_codes: np.ndarray,
+    edges: np.ndarray,
+    surprise: np.ndarray,
+    gains: np.ndarray,
 ) -> None:
-    codes = all_codes[offsets[record] : offsets[record + 1]]
-    chances = out[offsets[record] : offsets[record + 1]]
-    table = background.markov.table
+    codes, table = all_codes[edges[part] : edges[part + 1]], background.markov.table
+    chances = surprise[edges[part] : edges[part + 1]]
     _follow_composition(background, codes, chances)
     if background.repeat_rate:
-        _follow_repeats(background, codes, chances)
+        gains[part] = _follow_repeats(background, codes, chances)
     for p in range(len(codes)):
         chances[p] = table[0, codes[p]] / chances[p] if codes[p] < table.shape[1] else 1
 
@@ -168,21 +180,36 @@ def _tally(
 
 
 @helper
-def _follow_repeats(background: Background, codes: np.ndarray, chances: np.ndarray) -> None:
-    """The forward algorithm, with a period in each lane. It mixes its prediction into `chances`."""
+def _follow_repeats(background: Background, codes: np.ndarray, chances: np.ndarray) -> float:
+    """The forward algorithm, with a period in each lane. It mixes its prediction into `chances`.
+
+    Returns the log likelihood gained if repeats were ten times rarer, by a second pass alongside.
+    """
     unknown, one = background.markov.table.shape[1], np.float32(1)
-    entering, leave = background.repeat_rate * load(_PERIODS, 0), np.float32(_LEAVE)
-    staying_out = one - lane_sum(entering)
-    earlier, inside, outside = lanes(unknown, np.int32), lanes(0, np.float32), one
+    often = background.repeat_rate * load(_PERIODS, 0)
+    seldom, none = often * 0.1, (lanes(0, np.float32), one)
+    earlier, state, other, gain, ratio = lanes(unknown, np.int32), none, none, 0.0, 1.0
     for p in range(len(codes)):
         if codes[p] == unknown:
-            earlier, inside, outside = lanes(unknown, np.int32), lanes(0, np.float32), one
+            earlier, state, other = lanes(unknown, np.int32), none, none
             continue
-        fresh = lanes(chances[p], np.float32)
+        chance, fresh = chances[p], lanes(chances[p], np.float32)
         copied = (1 - _COPY) * fresh
         copied = where(earlier == codes[p], copied + _COPY, copied)
         emitted = where(earlier == unknown, fresh, copied)
-        inside = (inside * (1 - leave) + entering * outside) * emitted
-        outside = (outside * staying_out + (one - outside) * leave) * chances[p]
-        total = chances[p] = outside + lane_sum(inside)
-        earlier, inside, outside = moved_up(earlier, 1, codes[p]), inside / total, outside / total
+        chances[p], state = _step(state, often, emitted, chance)
+        rarer, other = _step(other, seldom, emitted, chance)
+        earlier, ratio = moved_up(earlier, 1, codes[p]), ratio * (rarer / chance)
+        if not 1e-100 < ratio < 1e100:
+            gain, ratio = gain + math.log(ratio), 1.0
+    return gain + math.log(ratio)
+
+
+@inline
+def _step(state: tuple, entering: Any, emitted: Any, chance: Any) -> tuple:
+    """The letter's probability, and the chances of being inside each repeat or outside all."""
+    (inside, outside), one, leave = state, np.float32(1), np.float32(_LEAVE)
+    inside = (inside * (one - leave) + entering * outside) * emitted
+    outside = (outside * (one - lane_sum(entering)) + (one - outside) * leave) * chance
+    total = outside + lane_sum(inside)
+    return total, (inside * (one / total), outside / total)

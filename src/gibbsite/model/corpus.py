@@ -6,9 +6,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from gibbsite.model.background import Background, surprise_of
 from gibbsite.model.markov import count_words
-from gibbsite.sequences import Sequences, gather, offsets_of
+from gibbsite.sequences import Sequences, cut_offsets, gather, offsets_of
 
 
 class CorpusArrays(NamedTuple):
@@ -69,9 +68,9 @@ class Corpus:
         offsets = offsets_of(lengths)
         return replace(self, codes=codes, offsets=offsets, surprise=surprise, start_prior=prior)
 
-    def under(self, background: Background) -> Self:
-        surprise = surprise_of(background, self.codes, self.offsets)
-        return replace(self, frequencies=background.markov.frequencies, surprise=surprise)
+    def in_pieces(self, longest: int) -> Self:
+        """The same positions, with long records cut."""
+        return replace(self, offsets=cut_offsets(self.offsets, longest))
 
     def masking(self, positions: np.ndarray) -> Self:
         """The same records, with no site allowed over these positions."""
@@ -81,7 +80,7 @@ class Corpus:
 
 
 def plain_corpus(sequences: Sequences, strands: int) -> Corpus:
-    """With a uniform start prior. It has no `surprise` until it is put `under` a background."""
+    """With a uniform start prior. It has no `surprise` until it is given a background."""
     frequencies = np.full(sequences.alphabet.size, 1 / sequences.alphabet.size)
     unset = np.zeros(0, np.float32)
     return Corpus(sequences.codes, sequences.offsets, frequencies, strands, unset, unset)

@@ -92,6 +92,11 @@ def log_marginal(prior: Mixture, counts: np.ndarray) -> float:
     return weigh_components(prior, counts, scratch(MAX_COMPONENTS, np.float64))
 
 
+@inline
+def log_beta(a: float, b: float) -> float:
+    return math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)
+
+
 @helper
 def frequencies_given(
     prior: Mixture, counts: np.ndarray, stream: np.ndarray, mean: bool, out: np.ndarray

@@ -4,8 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gibbsite.compiled.jit import kernel
+from gibbsite.compiled.jit import inline, parallel
 
+_LETTERS_PER_TASK = 1 << 18
 _SHRINKAGE = 8  # pseudo-counts per letter, which pull each order towards the one below it
 _LEAST_PROBABILITY = 1e-4
 
@@ -29,8 +30,11 @@ def count_words(
     codes: np.ndarray, offsets: np.ndarray, letters: int, longest: int
 ) -> list[np.ndarray]:
     """For each length from 1 up, how often each word of known letters occurs within a record."""
-    tallies = np.zeros((longest, letters**longest), np.int64)
-    _count_words(codes, offsets, letters, tallies)
+    tasks = 1 + len(codes) // max(_LETTERS_PER_TASK, 64 * letters**longest)
+    parts = np.zeros((tasks, longest, letters**longest + 8), np.int64)  # a cache line apart
+    edges = np.linspace(offsets[0], offsets[-1], tasks + 1).astype(np.int64)
+    _count_words(tasks, codes, offsets, letters, edges, parts, work=2 * len(codes))
+    tallies = parts.sum(axis=0)[:, :-8]
     counts = [tallies[-1]]
     for length in range(longest - 1, 0, -1):  # a word ends a longer one, or begins its run
         endings = counts[0].reshape(letters, -1).sum(axis=0)
@@ -83,16 +87,34 @@ def reverse_complemented(by_word: np.ndarray) -> np.ndarray:
     return by_word[::-1].reshape((4,) * length).T.ravel()
 
 
-@kernel
-def _count_words(codes: np.ndarray, offsets: np.ndarray, letters: int, tallies: np.ndarray) -> None:
-    """Count the longest word that ends at each letter, in the row for its length."""
-    longest, words = tallies.shape
-    for record in range(len(offsets) - 1):
+@parallel
+def _count_words(
+    task: int,
+    codes: np.ndarray,
+    offsets: np.ndarray,
+    letters: int,
+    edges: np.ndarray,
+    parts: np.ndarray,
+) -> None:
+    """Count the longest word that ends at each of the task's letters, in the row for its length."""
+    tallies, low, high = parts[task], edges[task], edges[task + 1]
+    longest, words, record = len(tallies), letters ** len(tallies), record_at(offsets, low)
+    while record + 1 < len(offsets) and offsets[record] < high:
         word = run = 0
-        for p in range(offsets[record], offsets[record + 1]):
+        for p in range(max(offsets[record], low - longest), min(offsets[record + 1], high)):
             if codes[p] == letters:
                 word = run = 0
                 continue
             dropped = codes[p - longest] * words if run == longest else 0
             word, run = word * letters + (codes[p] - dropped), min(run + 1, longest)
-            tallies[np.uint64(run - 1), np.uint64(word)] += 1
+            tallies[np.uint64(run - 1), np.uint64(word)] += p >= low
+        record += 1
+
+
+@inline
+def record_at(offsets: np.ndarray, position: int) -> int:
+    low, high = 0, len(offsets) - 1
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (middle, high) if offsets[middle] <= position else (low, middle)
+    return low

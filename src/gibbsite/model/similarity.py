@@ -9,10 +9,12 @@ import numpy as np
 from gibbsite.compiled.bytes import lowest_bit
 from gibbsite.compiled.jit import inline, parallel
 from gibbsite.compiled.lanes import LANES, lane_bits, lane_max, lanes, load, where
-from gibbsite.limits import MAX_WIDTH
+from gibbsite.compiled.memory import scratch
+from gibbsite.limits import MAX_LETTERS, MAX_WIDTH
 from gibbsite.sequences import offsets_of
 
 _TIE = 1e-5  # ties, as in a palindrome, go to the forward strand and the first shift
+_AT_A_TIME, _PADDED = 128, 3 * MAX_WIDTH + LANES
 _PLACES = np.arange(LANES, dtype=np.int32)
 
 
@@ -45,29 +47,34 @@ class Packed(NamedTuple):
         return cls(rows, offsets_of([len(matrix) for matrix in matrices]))
 
 
-class _References(NamedTuple):
-    cells: np.ndarray  # [strand, letter, column], with `MAX_WIDTH` empty columns on each side
-    energies: np.ndarray  # [strand, column]: the sum of the squares of the columns before it
-
-
 def overlaps(
     reference: np.ndarray, others: Packed | Sequence[np.ndarray] | np.ndarray, strands: int
 ) -> Overlaps:
     """Align matrices whose rows are columns' departures from the background."""
-    packed = others if isinstance(others, Packed) else Packed.of(others)
-    count, (width, letters) = len(packed.offsets) - 1, reference.shape
-    result = Overlaps(
-        np.zeros(count, np.int64), np.zeros(count, np.bool_), np.zeros(count), np.zeros(count)
-    )
-    if count:
-        both = np.array([reference, reference[::-1, ::-1]][:strands], np.float32)
-        cells = np.zeros((strands, letters, width + 2 * MAX_WIDTH + LANES), np.float32)
-        cells[:, :, MAX_WIDTH : MAX_WIDTH + width] = both.transpose(0, 2, 1)
-        references = _References(cells, np.zeros((strands, width + 1)))
-        np.cumsum((both * both).sum(axis=2), axis=1, out=references.energies[:, 1:])
-        work = strands * width * packed.rows.size // 24
-        _overlap(count, references, packed, result, work=work)
+    return Overlaps._make(field[0] for field in all_overlaps([reference], others, strands))
+
+
+def all_overlaps(
+    references: Sequence[np.ndarray] | Packed,
+    others: Packed | Sequence[np.ndarray] | np.ndarray,
+    strands: int,
+) -> Overlaps:
+    """The same for each of several references: `[reference, other]`."""
+    first, second = (m if isinstance(m, Packed) else Packed.of(m) for m in (references, others))
+    shape = len(first.offsets) - 1, len(second.offsets) - 1
+    result = Overlaps(np.zeros(shape, np.int64), np.zeros(shape, np.bool_), *np.zeros((2, *shape)))
+    work = strands * len(first.rows) * second.rows.size // 24
+    _overlap_some(shape[0] * -(-shape[1] // _AT_A_TIME), first, second, strands, result, work=work)
     return result
+
+
+def first_of_each(alike: np.ndarray) -> np.ndarray:
+    """The places of those that are `alike[earlier, later]` no earlier one that is kept."""
+    alike, kept = np.triu(alike, 1), np.ones(len(alike), np.bool_)
+    for row in np.flatnonzero(alike.any(axis=1)).tolist():
+        if kept[row]:
+            kept[alike[row]] = False
+    return np.flatnonzero(kept)
 
 
 def departures(counts: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
@@ -75,11 +82,34 @@ def departures(counts: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
     return (counts + frequencies) / (counts.sum(axis=-1, keepdims=True) + 1) - frequencies
 
 
+class _References(NamedTuple):
+    cells: np.ndarray  # [strand, letter, column], with `MAX_WIDTH` empty columns on each side
+    energies: np.ndarray  # [strand, column]: the sum of the squares of the columns before it
+    width: int
+
+
 @parallel
-def _overlap(index: int, references: _References, others: Packed, out: Overlaps) -> None:
+def _overlap_some(task: int, firsts: Packed, others: Packed, strands: int, out: Overlaps) -> None:
+    batch, row = divmod(task, len(out.shift))
+    matrix = firsts.rows[firsts.offsets[row] : firsts.offsets[row + 1]]
+    cells = scratch((2, MAX_LETTERS, _PADDED), np.float32)[:strands]
+    (width, letters), energies = matrix.shape, scratch((2, _PADDED), np.float64)
+    for side in range(strands):
+        cells[side, :letters], energies[side, 0] = 0, 0
+        for column in range(width):
+            j = width - 1 - column if side else column
+            energies[side, column + 1] = energies[side, column] + _energy(matrix[j : j + 1])
+            for x in range(letters):
+                cells[side, x, MAX_WIDTH + column] = matrix[j, letters - 1 - x if side else x]
+    for index in range(batch * _AT_A_TIME, min((batch + 1) * _AT_A_TIME, out.shift.shape[1])):
+        other = others.rows[others.offsets[index] : others.offsets[index + 1]]
+        _overlap(_References(cells, energies, width), other, out, (row, index))
+
+
+@inline
+def _overlap(references: _References, other: np.ndarray, out: Overlaps, index: tuple) -> None:
     """Shifts lie in the vector lanes."""
-    other = others.rows[others.offsets[index] : others.offsets[index + 1]]
-    width, best, strand, shift = references.energies.shape[1] - 1, -np.inf, 0, 0
+    width, best, strand, shift = references.width, -np.inf, 0, 0
     for side in range(len(references.cells)):
         for first in range(1 - len(other), width, LANES):
             meeting = other[: width - first]  # later columns lie past the reference in every lane

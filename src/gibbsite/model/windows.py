@@ -17,7 +17,7 @@ from gibbsite.model.corpus import Corpus, CorpusArrays
 from gibbsite.sequences import offsets_of
 
 OOPS, ZOOPS, ANR = range(3)
-SITE_MODELS = {"oops": OOPS, "zoops": ZOOPS, "anr": ANR}
+SITE_MODELS = {"auto": ZOOPS, "oops": OOPS, "zoops": ZOOPS, "anr": ANR}
 GAP = 3  # separators after a record: the kernel weighs four windows at a time and may overshoot
 _NUCLEIC_WORD = 3  # with 4 the tables outgrow the first-level cache
 
@@ -67,15 +67,6 @@ def windows_of(corpus: Corpus, width: int, site_model: int, words: bool = True) 
     _lay_out(len(corpus), corpus.arrays, windows, work=3 * size)
     trials = corpus.codes < corpus.letters if site_model == ANR else windows.usable
     return windows._replace(trials=int(np.count_nonzero(trials)))
-
-
-def covered_by(starts: np.ndarray, windows: Windows, corpus: Corpus) -> np.ndarray:
-    """The positions in the corpus of the sites at these starts. Negative starts are no sites."""
-    starts = starts[starts >= 0]
-    records = np.searchsorted(windows.bounds, starts, "right") - 1
-    along, lengths = starts - windows.bounds[records], corpus.lengths[records]
-    forward = np.where(along > lengths, 2 * lengths + 1 - windows.width - along, along)
-    return ((corpus.offsets[records] + forward)[:, None] + np.arange(windows.width)).ravel()
 
 
 @inline

@@ -21,6 +21,10 @@ def _framed(motif: Motif, title: str, offset: int, columns: int) -> Markup:
     return Markup(logo(motif.probabilities, motif.alphabet, title, frame=(offset, columns)))
 
 
+def thumbnail(motif: Motif) -> Markup:
+    return _framed(motif, motif.consensus, 0, motif.width)
+
+
 @dataclass
 class Card:
     result: "FindResult"
@@ -28,7 +32,6 @@ class Card:
 
     def __post_init__(self) -> None:
         motif = self.motif
-        self.thumbnail = _framed(motif, motif.consensus, 0, motif.width)
         self.logos = {"forward": Markup(motif.logo())}
         if motif.alphabet.name == "dna":
             self.logos["reverse"] = Markup(motif.reverse_complement().logo())
@@ -53,10 +56,13 @@ class Card:
             anchor = "the gene's start" if regions.kind == "gene" else "the peak's centre"
             middles = sites["distance"] + self.motif.width // 2
             return charts.histogram(middles, regions.reach, f"bases from {anchor}")
-        lengths = self.result.sequences.lengths
-        offsets = (sites["start"] + sites["end"] - lengths[sites.stored["sequence"].index]) // 2
-        half = max(int(lengths.mean()) // 2, np.abs(offsets).max(initial=1))
-        return charts.histogram(offsets, (-half, half), "letters from the sequence's centre")
+        lengths, place = self.result.sequences.lengths, self.motif.place
+        anchor = place.anchor if place else "centre"
+        points = {"start": 0 * lengths, "centre": lengths // 2, "end": lengths}[anchor]
+        offsets = (sites["start"] + sites["end"]) // 2 - points[sites.stored["sequence"].index]
+        low = min(-int(points.mean()), offsets.min(initial=0))
+        high = max(int((lengths - points).mean()), offsets.max(initial=1))
+        return charts.histogram(offsets, (low, high), f"letters from the sequence's {anchor}")
 
     @property
     def traces(self) -> Markup:

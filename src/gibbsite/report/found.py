@@ -1,6 +1,7 @@
 """The output folder of `find`."""
 
 import os
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,10 +30,21 @@ def found_files(result: "FindResult") -> dict[str, str]:
         files |= {
             f"motifs.{name}": WRITERS[name](result.motifs) for name in WRITERS if name != "meme"
         }
+        files["repeats.meme"] = meme(result.repeats, result.run["strands"], like=result.motifs[0])
     if result.regions:
         ordered = sites.select(np.lexsort((sites["start"], sites["sequence"].astype(str))))
         files["sites.bed"] = b"".join(bed_chunks(ordered, 1000 * ordered["probability"])).decode()
-    return run_files("find", files, result.run | {"motifs": list(map(_record, result.motifs))})
+    repeats = [
+        {
+            "id": repeat.id,
+            "kind": repeat.name,
+            "consensus": repeat.consensus,
+            "copies": repeat.site_count,
+        }
+        for repeat in result.repeats
+    ]
+    found = {"motifs": list(map(_record, result.motifs)), "repeats": repeats}
+    return run_files("find", files, result.run | found)
 
 
 def _record(motif: "FoundMotif") -> dict[str, Any]:
@@ -64,4 +76,7 @@ def _record(motif: "FoundMotif") -> dict[str, Any]:
         "interval_90": dict(
             zip(("lower", "upper"), np.round(motif.interval, 4).tolist(), strict=True)
         ),
+        "expected_sites": round(motif.expected_sites, 1),
+        "sequence_share": round(motif.sequence_share, 6),
+        "place": motif.place and asdict(motif.place),
     }

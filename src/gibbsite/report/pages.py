@@ -13,7 +13,7 @@ from gibbsite import __version__
 from gibbsite.discovery.options import FindOptions
 from gibbsite.genome.source import GenomeOptions
 from gibbsite.report import charts
-from gibbsite.report.cards import Card
+from gibbsite.report.cards import Card, thumbnail
 from gibbsite.write.motifs import power_of_ten
 
 if TYPE_CHECKING:
@@ -31,6 +31,7 @@ def _templates() -> jinja2.Environment:
     environment.undefined = jinja2.StrictUndefined
     environment.globals["version"] = __version__
     environment.filters |= {"commas": "{:,}".format, "p_value": _p_value, "data_url": _data_url}
+    environment.filters |= {"thumbnail": thumbnail, "percent": "{:.1%}".format}
     return environment
 
 

@@ -11,6 +11,7 @@ from gibbsite.model.dirichlet import frequencies_given
 from gibbsite.model.windows import ANR, Windows
 from gibbsite.sample.any_sites import draw_run, runs
 from gibbsite.sample.marginal import (
+    Frame,
     background_counts,
     column_counts,
     misses,
@@ -34,38 +35,56 @@ def background_given(
         out[letter] = max(shares[model.classes[letter]] * len(rest) / len(out), 1e-4)
 
 
-@parallel
-def draw_frequencies(group: int, windows: Windows, model: Model, state: State, mean: bool) -> None:
-    """Draw the motif, the background and the site rate, or take their posterior means."""
-    counts, odds, letters = state.counts[group], state.odds[group], len(model.frequencies)
+@helper
+def draw_odds(
+    windows: Windows | Frame,
+    model: Model,
+    counts: np.ndarray,
+    lane: int,
+    mirror: int,
+    stream: np.ndarray,
+    mean: bool,
+    odds: np.ndarray,
+) -> float:
+    """Draw one chain's motif, background and site rate, or take their posterior means.
+
+    Writes the motif over the background to `odds[..., lane]`, and returns the odds of a site.
+    """
+    letters, sites = len(model.frequencies), site_count(counts, lane)
     tally = scratch(MAX_LETTERS, np.int64)[:letters]
     motif = scratch(MAX_LETTERS, np.float64)[:letters]
     background = scratch(MAX_LETTERS, np.float64)[:letters]
+    for letter in range(letters):
+        background[letter] = model.frequencies[letter]
+    if model.sampled:
+        rest = tally[: len(model.composition)]
+        background_counts(model, counts, lane, rest)
+        background_given(model, rest, stream, mean, background)
+    for column in range(windows.width):
+        tied = tied_column(mirror, column, windows.width)
+        if tied >= column:
+            column_counts(counts, lane, column, tied, tally)
+            frequencies_given(model.columns, tally, stream, mean, motif)
+            for letter in range(letters):
+                ratio = max(motif[letter] / background[letter], LEAST_ODDS)
+                if mean and sites == 0:  # so that a chain without sites starts at random
+                    ratio = 1.0
+                odds[column, letter, lane] = ratio
+                if tied != column:
+                    odds[tied, 3 - letter, lane] = ratio
+    hit, miss = model.rate_hits + sites, model.rate_misses + max(misses(windows, sites), 0)
+    if not mean:
+        hit, miss = gamma(stream, hit), gamma(stream, miss)
+    return site_odds(windows, hit, miss)
+
+
+@parallel
+def draw_frequencies(group: int, windows: Windows, model: Model, state: State, mean: bool) -> None:
+    counts, odds = state.counts[group], state.odds[group]
     for lane in range(LANES):
-        stream, sites = state.streams[group * LANES + lane], site_count(counts, lane)
-        for letter in range(letters):
-            background[letter] = model.frequencies[letter]
-        if model.sampled:
-            rest = tally[: len(model.composition)]
-            background_counts(model, counts, lane, rest)
-            background_given(model, rest, stream, mean, background)
-        for column in range(windows.width):
-            tied = tied_column(state.mirrors[group, lane], column, windows.width)
-            if tied >= column:
-                column_counts(counts, lane, column, tied, tally)
-                frequencies_given(model.columns, tally, stream, mean, motif)
-                for letter in range(letters):
-                    ratio = max(motif[letter] / background[letter], LEAST_ODDS)
-                    if mean and sites == 0:  # so that a chain without sites starts at random
-                        ratio = 1.0
-                    odds[column, letter, lane] = ratio
-                    if tied != column:
-                        odds[tied, 3 - letter, lane] = ratio
-        hit, miss = model.rate_hits + sites, model.rate_misses + max(misses(windows, sites), 0)
-        if not mean:
-            hit, miss = gamma(stream, hit), gamma(stream, miss)
-        state.site_odds[group, lane] = site_odds(windows, hit, miss)
-        state.keys[group, lane] = next_key(stream)
+        stream, mirror = state.streams[group * LANES + lane], state.mirrors[group, lane]
+        prior_odds = draw_odds(windows, model, counts, lane, mirror, stream, mean, odds)
+        state.site_odds[group, lane], state.keys[group, lane] = prior_odds, next_key(stream)
     tabulate(windows, state, group)
 
 

@@ -13,7 +13,6 @@ from gibbsite.compiled.threads import thread_count
 from gibbsite.model.windows import Windows
 from gibbsite.sample.blocked import draw_frequencies, draw_starts
 from gibbsite.sample.collapsed import Mixing, collapsed_steps
-from gibbsite.sample.marginal import log_surpluses
 from gibbsite.sample.shift import shift_phase
 from gibbsite.sample.state import NO_MIRROR, NO_SITE, Model, by_chain, by_group, new_state
 
@@ -104,20 +103,6 @@ class Chains:
     def shift_phase(self) -> None:
         arguments = self.windows, self.model, self.state, *self._spares
         shift_phase(self.groups, *arguments, work=self._matrix_work + self.state.starts.size)
-
-    def log_totals(self) -> np.ndarray:
-        """[chain, slot]: the log of the summed weights that the last starts were drawn from."""
-        return np.log(by_chain(self.state.totals)[: self.count])
-
-    def log_surpluses(self) -> np.ndarray:
-        """[chain]: added to the log totals, this estimates the log Bayes factor of a motif.
-
-        The sum is log P(sequences, starts) - log P(starts | odds, sequences), against no motif.
-        """
-        out = np.empty((self.groups, LANES))
-        arguments = self.windows, self.model, self.state, out
-        log_surpluses(self.groups, *arguments, work=self._matrix_work)
-        return out.ravel()[: self.count]
 
     def _log_start_weights(self) -> float:
         starts = self.state.starts

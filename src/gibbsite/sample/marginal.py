@@ -5,6 +5,7 @@ ratio against having no motif at all.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,9 +13,17 @@ from gibbsite.compiled.jit import helper, inline, parallel
 from gibbsite.compiled.lanes import LANES
 from gibbsite.compiled.memory import scratch
 from gibbsite.limits import MAX_LETTERS
-from gibbsite.model.dirichlet import log_marginal
+from gibbsite.model.dirichlet import log_beta, log_marginal
 from gibbsite.model.windows import ANR, OOPS, Windows
 from gibbsite.sample.state import Model, State
+
+
+class Frame(NamedTuple):
+    """What these formulas need to know of the windows. `Windows` has the same fields."""
+
+    width: int
+    site_model: int
+    trials: int
 
 
 @inline
@@ -26,13 +35,13 @@ def site_count(counts: np.ndarray, lane: int) -> int:
 
 
 @inline
-def misses(windows: Windows, sites: int) -> int:
+def misses(windows: Windows | Frame, sites: int) -> int:
     """The chances for a site that were not taken."""
     return windows.trials - sites * (windows.width if windows.site_model == ANR else 1)
 
 
 @helper
-def site_odds(windows: Windows, hit: float, miss: float) -> float:
+def site_odds(windows: Windows | Frame, hit: float, miss: float) -> float:
     """The prior odds of a site at the rate hit / (hit + miss)."""
     if windows.site_model == OOPS:
         return 1.0
@@ -67,7 +76,7 @@ def background_counts(model: Model, counts: np.ndarray, lane: int, out: np.ndarr
 
 @helper
 def log_marginal_ratio(
-    windows: Windows, model: Model, counts: np.ndarray, lane: int, mirror: int
+    windows: Windows | Frame, model: Model, counts: np.ndarray, lane: int, mirror: int
 ) -> float:
     """Of the sites counted in `counts[..., lane]`, their start weights aside."""
     letters, sites, total = counts.shape[1], site_count(counts, lane), 0.0
@@ -91,7 +100,17 @@ def log_marginal_ratio(
             total -= seen * math.log(model.frequencies[letter])
     if windows.site_model != OOPS:
         a, b = model.rate_hits, model.rate_misses
-        total += _log_beta(a + sites, b + misses(windows, sites)) - _log_beta(a, b)
+        total += log_beta(a + sites, b + misses(windows, sites)) - log_beta(a, b)
+    return total
+
+
+@helper
+def log_odds_of_sites(counts: np.ndarray, odds: np.ndarray, lane: int) -> float:
+    total = 0.0
+    for column in range(len(counts)):
+        for letter in range(counts.shape[1]):
+            if counts[column, letter, lane]:
+                total += counts[column, letter, lane] * math.log(float(odds[column, letter, lane]))
     return total
 
 
@@ -100,10 +119,7 @@ def log_surplus(windows: Windows, model: Model, state: State, group: int, lane: 
     """The marginal likelihood of a chain's sites over the weight that its odds give them."""
     counts, odds = state.counts[group], state.odds[group]
     total = log_marginal_ratio(windows, model, counts, lane, state.mirrors[group, lane])
-    for column in range(windows.width):
-        for letter in range(counts.shape[1]):
-            if counts[column, letter, lane]:
-                total -= counts[column, letter, lane] * math.log(float(odds[column, letter, lane]))
+    total -= log_odds_of_sites(counts, odds, lane)
     return total - site_count(counts, lane) * math.log(state.site_odds[group, lane])
 
 
@@ -113,8 +129,3 @@ def log_surpluses(
 ) -> None:
     for lane in range(LANES):
         out[group, lane] = log_surplus(windows, model, state, group, lane)
-
-
-@inline
-def _log_beta(a: float, b: float) -> float:
-    return math.lgamma(a) + math.lgamma(b) - math.lgamma(a + b)

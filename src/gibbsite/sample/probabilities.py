@@ -1,120 +1,161 @@
-"""The probability of a site at every start, given the chains' odds. Nothing is drawn here."""
+"""The probability of a site in each listed window, given draws of a motif. No site is drawn here.
 
-from typing import Any, NamedTuple
+Sampling gives a piece at most one site unless the model is `anr`. Where further copies are wanted,
+a piece that has a site has a Poisson number of them, at a rate that is fitted to the motif.
+"""
+
+import math
+from typing import NamedTuple
 
 import numpy as np
 
-from gibbsite.compiled.jit import helper, inline, parallel
-from gibbsite.compiled.lanes import LANES, lane_sum, lanes, larger, load, store
+from gibbsite.compiled.jit import inline, parallel
 from gibbsite.compiled.memory import scratch
-from gibbsite.limits import MAX_WIDTH
-from gibbsite.model.windows import ANR, Windows, opposite_start, record_length, starts_end
-from gibbsite.sample.any_sites import RUN, SUMS, sum_placements, weigh_run
-from gibbsite.sample.one_site import weight_of_none
-from gibbsite.sample.state import State
-from gibbsite.sample.weights import TILE, rows_for, too_sharp, underflowed, weigh
+from gibbsite.compiled.random import new_streams
+from gibbsite.limits import MAX_LETTERS, MAX_WIDTH
+from gibbsite.model.pieces import Pieces
+from gibbsite.model.places import PLACES
+from gibbsite.model.windows import ANR, OOPS, ZOOPS
+from gibbsite.sample.listed import (
+    MOST_WINDOWS,
+    WORDS,
+    Listed,
+    listed_for,
+    piece_end,
+    sum_placements,
+    tabulate,
+    weight_of,
+)
+from gibbsite.sample.shortlist import Shortlists
+from gibbsite.sample.state import Model
+from gibbsite.sample.tallies import Odds, Tallies, odds_of
 
-LONGEST_ANR_RECORD = 2048
-_HELD_TILES = 16  # a record's first tiles are weighed once, and any others twice
-_ROOM, _ANR_ROOM = _HELD_TILES + 1, LONGEST_ANR_RECORD + MAX_WIDTH
+FULL_CREDIT = 3.0  # nats: `damped` counts a piece's gain only logarithmically beyond this
+_FITTING_STEPS = 4
+_MOST_WEIGHINGS, _FEWEST_DRAWS = 600_000, 16
 
 
 class Probabilities(NamedTuple):
-    """Means over all lanes."""
+    sites: np.ndarray  # [window]
+    rivals: np.ndarray  # [window]: its odds against no site at all, under the posterior means
+    site_odds: np.ndarray  # [motif]: the prior's part in those
+    gains: (
+        np.ndarray
+    )  # [motif, 2]: the log likelihood ratio, whole and damped, if one site to a piece
 
-    sites: np.ndarray  # [position]
-    bars: np.ndarray  # [record]: what a window gets there that alone would make a site even odds
 
+def site_probabilities(
+    pieces: Pieces,
+    model: Model,
+    lists: Shortlists,
+    draws: Tallies,
+    rng: np.random.Generator,
+    copies: bool = False,
+) -> Probabilities:
+    """`draws` has as many rows for each motif, of which the first holds its mean tallies.
 
-def site_probabilities(windows: Windows, state: State) -> Probabilities:
-    """The state's odds may have been drawn for other records, at the same width."""
-    records, groups, size = len(windows.usable), len(state.odds), len(windows.weights)
-    out = Probabilities(np.zeros(size, np.float32), np.zeros(records))
-    add = _add_any_sites if windows.site_model == ANR else _add_one_site
-    add(records, windows, state, 1 / (groups * LANES), out, work=3 * groups * size)
+    That one gives posterior means. It serves alone where the list is long: so many sites leave the
+    matrix in no doubt.
+    """
+    sizes, windows = np.diff(lists.offsets), len(lists.starts)
+    motifs, (sites, rivals) = len(sizes), np.zeros((2, windows), np.float32)
+    out = Probabilities(sites, rivals, np.zeros(motifs), np.zeros((motifs, 2)))
+    used = np.minimum(draws.size // max(motifs, 1), _MOST_WEIGHINGS // (sizes + 1))
+    used[used < _FEWEST_DRAWS] = 1
+    arguments = pieces, model, lists, draws, used, copies, new_streams(rng, motifs), out
+    order = np.argsort(-sizes * used, kind="stable")
+    _average(motifs, order, *arguments, work=(used * (10 * sizes + 10_000)).sum())
     return out
 
 
 @parallel
-def _add_one_site(
-    record: int, windows: Windows, state: State, lane_share: float, out: Probabilities
+def _average(
+    task: int,
+    order: np.ndarray,
+    pieces: Pieces,
+    model: Model,
+    lists: Shortlists,
+    draws: Tallies,
+    used: np.ndarray,
+    copies: bool,
+    streams: np.ndarray,
+    out: Probabilities,
 ) -> None:
-    weights, scales = scratch((_ROOM, TILE, LANES), np.float32), scratch((_ROOM, LANES), np.float64)
-    begin, end = windows.bounds[record], starts_end(windows, record)
-    for group in range(len(state.odds) if windows.usable[record] else 0):
-        exactly = too_sharp(state, group)
-        while True:
-            totals = lanes(weight_of_none(windows, record), np.float64)
-            for first in range(begin, end, TILE):
-                place = min((first - begin) // TILE, _HELD_TILES)
-                tile = weights[place, : rows_for(end - first)]
-                store(scales, place, weigh(windows, state, group, first, False, exactly, tile))
-                totals += load(scales, place) * lanes(_sum_of(tile), np.float64)
-            if exactly or not underflowed(state, group, totals):
-                break
-            exactly = True
-        out.bars[record] += lane_share * lane_sum(load(state.site_odds, group) / totals)
-        for first in range(begin, end, TILE):
-            place = min((first - begin) // TILE, _HELD_TILES)
-            tile = weights[place, : rows_for(end - first)]
-            if place == _HELD_TILES:
-                store(scales, place, weigh(windows, state, group, first, False, exactly, tile))
-            shares = lanes(lane_share * load(scales, place) / totals, np.float32)
-            sums = out.sites[first:]
-            for row in range(min(TILE, end - first)):
-                sums[row] += lane_sum(shares * load(tile, row))
+    motif, rows = order[task], len(draws.widths) // len(order)
+    low, high, width = lists.offsets[motif], lists.offsets[motif + 1], draws.widths[motif * rows]
+    count = used[motif]
+    odds = Odds(scratch((MAX_WIDTH, MAX_LETTERS, 1), np.float64), scratch(PLACES, np.float64))
+    listed = listed_for(pieces, lists, motif, width, scratch((MAX_WIDTH, WORDS), np.float64), odds)
+    copies, rate, sites = copies and pieces.site_model == ZOOPS, 0.2, out.sites[low:high]
+    for draw in range(-_FITTING_STEPS if copies else 0, count):
+        row, mean = motif * rows + max(draw, 0), draw <= 0
+        site_odds = odds_of(pieces, model, draws, row, streams[motif], mean, odds)
+        tabulate(listed, pieces.corpus.letters, site_odds)
+        share = (draw >= 0) / count
+        if copies or pieces.site_model == ANR:
+            factor, hurdle = (
+                (rate / site_odds, site_odds / math.expm1(rate)) if copies else (1.0, 1.0)
+            )
+            expected, holders = _add_any_sites(listed, factor, hurdle, share, sites)
+            for _ in range(20 if draw < 0 else 0):  # the rate that gives a holder that many
+                rate = (expected + 1.05) / (holders + 1) * -math.expm1(-rate)
+        else:
+            _add_one_site(pieces, listed, site_odds, share, sites, out.gains[motif])
+        if draw == 0:
+            out.site_odds[motif] = site_odds
+        for window in range(high - low if draw == 0 else 0):
+            out.rivals[low + window] = min(weight_of(listed, window), 1e30)
 
 
 @inline
-def _sum_of(tile: np.ndarray) -> Any:
-    total = lanes(0, np.float32)
-    for row in range(0, len(tile), 4):
-        left, right = load(tile, row) + load(tile, row + 1), load(tile, row + 2)
-        total += left + (right + load(tile, row + 3))
-    return total
-
-
-@parallel
 def _add_any_sites(
-    record: int, windows: Windows, state: State, lane_share: float, out: Probabilities
-) -> None:
-    """Follow `draw_run`'s backward draw down every path at once."""
-    width, first = windows.width, windows.bounds[record]
-    count = record_length(windows, record) - width + 1
-    stops = scratch((LONGEST_ANR_RECORD, 2, LANES), np.float32)[: max(count, 0)]
-    sites, out.bars[record] = scratch((_ANR_ROOM, LANES), np.float32), 1.0
-    for group in range(len(state.odds) if windows.usable[record] else 0):
-        _chances_of_stopping(windows, state, group, record, stops)
-        sites[count : count + width] = 0
-        arriving = lanes(lane_share, np.float32)
-        for i in range(count - 1, -1, -1):
-            arriving += load(sites, i + width)
-            forward, reverse = arriving * load(stops, (i, 0)), arriving * load(stops, (i, 1))
-            store(sites, i, forward + reverse)
-            arriving -= forward + reverse
-            out.sites[np.uint64(first + i)] += lane_sum(forward)
-            if windows.strands == 2:
-                out.sites[np.uint64(opposite_start(windows, record, first + i))] += lane_sum(
-                    reverse
-                )
+    listed: Listed, factor: float, hurdle: float, share: float, out: np.ndarray
+) -> tuple[float, float]:
+    """Placements with any site weigh `hurdle` times more than under `anr`.
+
+    Returns the expected number of sites, and of pieces that hold one.
+    """
+    stops, free = scratch(MOST_WINDOWS, np.float64), scratch(MOST_WINDOWS, np.int32)
+    reached, expected, holders, first = scratch(MOST_WINDOWS, np.float64), 0.0, 0.0, 0
+    while first < len(listed.starts):
+        count = piece_end(listed, first) - first
+        log_total = sum_placements(listed, first, factor, stops[:count], free)
+        empty = math.exp(-log_total)
+        scale = hurdle / (empty + hurdle * (1 - empty))
+        reached[:count], reached[count] = 0.0, scale
+        for i in range(count - 1, -1, -1):  # follow the backward draw down every path at once
+            chance = reached[i + 1] * stops[i]
+            reached[np.uint64(free[i])] += chance
+            reached[i] += reached[i + 1] - chance
+            out[np.uint64(first + i)] += share * chance
+            expected += chance
+        holders, first = holders + scale * (1 - empty), first + count
+    return expected, holders
 
 
-@helper
-def _chances_of_stopping(
-    windows: Windows, state: State, group: int, record: int, out: np.ndarray
+@inline
+def _add_one_site(
+    pieces: Pieces,
+    listed: Listed,
+    site_odds: float,
+    share: float,
+    out: np.ndarray,
+    gains: np.ndarray,
 ) -> None:
-    """`out[i, strand]`: the chance of a site at start i, if no later site rules it out."""
-    width, sums = windows.width, scratch((SUMS, LANES), np.float64)
-    sums[:width] = 1
-    for done in range(0, len(out), RUN):
-        weights = scratch((RUN, 2, LANES), np.float64)[: len(out) - done]
-        weigh_run(windows, state, group, record, windows.bounds[record] + done, weights)
-        shrink = 1 / sum_placements(weights, width, sums)
-        for i in range(len(weights)):
-            forward, reverse, after = load(weights, (i, 0)), load(weights, (i, 1)), width + i
-            stopping = 1 - load(sums, after - 1) / load(sums, after)
-            stopping /= larger(forward + reverse, 1e-300)
-            store(out, (done + i, 0), lanes(stopping * forward, np.float32))
-            store(out, (done + i, 1), lanes(stopping * reverse, np.float32))
-        for i in range(width):
-            store(sums, i, shrink * load(sums, len(weights) + i))
+    """Under `oops` it is a whole record that has one site, and not each of its pieces."""
+    oops, first, unlisted = pieces.site_model == OOPS, 0, pieces.trials[listed.width]
+    cost, whole, damped = 0.0 if oops else math.log1p(site_odds), 0.0, 0.0
+    while first < len(listed.starts):
+        end, total = piece_end(listed, first), 1e-300 if oops else 1.0
+        record = pieces.records[listed.pieces[first]]
+        while oops and end < len(listed.starts) and pieces.records[listed.pieces[end]] == record:
+            end += 1
+        for window in range(first, end):
+            total += weight_of(listed, window)
+        scale, gain = share / total, math.log(total) - cost
+        for window in range(first, end):
+            out[np.uint64(window)] += scale * weight_of(listed, window)
+        whole, first, unlisted = whole + gain, end, unlisted - 1
+        damped += FULL_CREDIT * math.log1p(gain / FULL_CREDIT) if gain > 0 else gain
+    gains[0] += share * (whole - unlisted * cost)
+    gains[1] += share * (damped - unlisted * cost)

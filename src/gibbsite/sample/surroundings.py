@@ -1,12 +1,38 @@
-"""Counting the letters in and around sites, to see them in another frame."""
+"""Sites as places in the corpus, and the letters in and around them."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
-from gibbsite.compiled.jit import parallel
-from gibbsite.model.windows import Windows, record_length
-from gibbsite.sample.state import NO_SITE
+from gibbsite.compiled.jit import inline, parallel
+from gibbsite.compiled.memory import scratch
+from gibbsite.limits import MAX_WIDTH
+from gibbsite.model.corpus import Corpus, CorpusArrays
+from gibbsite.model.pieces import Pieces
+from gibbsite.model.windows import Windows
+from gibbsite.sample.shortlist import Shortlists
+from gibbsite.sequences import offsets_of, positions_in
+
+MOST_COLUMNS = 3 * MAX_WIDTH
+
+
+class Sites(NamedTuple):
+    """Those of several alignments, each in order of position."""
+
+    offsets: np.ndarray  # [alignment + 1]
+    starts: np.ndarray  # twice the flat position, plus 1 on the reverse strand
+    records: np.ndarray
+    widths: np.ndarray  # [alignment]
+
+    @classmethod
+    def joined(cls, parts: list["Sites"]) -> "Sites":
+        offsets = offsets_of(np.concatenate([np.diff(part.offsets) for part in parts]))
+        return cls(offsets, *(np.concatenate([part[i] for part in parts]) for i in (1, 2, 3)))
+
+    def select(self, kept: np.ndarray) -> "Sites":
+        offsets = offsets_of(kept)[self.offsets]
+        return Sites(offsets, self.starts[kept], self.records[kept], self.widths)
 
 
 class Surroundings(NamedTuple):
@@ -14,48 +40,86 @@ class Surroundings(NamedTuple):
     log_surprise: np.ndarray  # [alignment, column]
 
 
-def surroundings(
-    windows: Windows,
-    starts: np.ndarray,
-    shifts: np.ndarray,
-    shape: tuple[int, int],
-    log_surprise: np.ndarray = np.zeros(0, np.float32),  # noqa: B008
-) -> Surroundings:
-    """Count the `shape` = (columns, letters) that begin `shifts[a]` after each of `starts[a]`.
+def sites_of(starts: np.ndarray, windows: Windows, corpus: Corpus) -> Sites:
+    """From the starts of chains that sweep every window, `[chain, slot]`."""
+    offsets, starts = offsets_of((starts >= 0).sum(axis=1)), starts[starts >= 0]
+    records = np.searchsorted(windows.bounds, starts, "right") - 1
+    along, lengths = starts - windows.bounds[records], corpus.lengths[records]
+    forward = np.where(along > lengths, 2 * lengths + 1 - windows.width - along, along)
+    starts = (2 * (corpus.offsets[records] + forward) + (along > lengths)).astype(np.int32)
+    return Sites(offsets, starts, records, np.full(len(offsets) - 1, windows.width))
 
-    Letters that are unknown or past a record's end are left out. `log_surprise` is the corpus's.
+
+def typical_sites(
+    pieces: Pieces, lists: Shortlists, chances: np.ndarray, widths: np.ndarray, motifs: np.ndarray
+) -> Sites:
+    """Of each of `motifs`, a systematic sample of the listed windows by their `chances`."""
+    windows, sizes = np.empty(len(chances), np.int32), np.empty(len(motifs), np.int64)
+    _pick(len(motifs), lists.offsets, chances, motifs, windows, sizes, work=2 * len(chances))
+    picked = windows[positions_in(lists.offsets[motifs], sizes)]
+    return Sites(
+        offsets_of(sizes),
+        lists.starts[picked],
+        pieces.records[lists.pieces[picked]],
+        widths[motifs],
+    )
+
+
+@parallel
+def _pick(
+    task: int,
+    offsets: np.ndarray,
+    chances: np.ndarray,
+    motifs: np.ndarray,
+    out: np.ndarray,
+    sizes: np.ndarray,
+) -> None:
+    first, count, due = offsets[motifs[task]], 0, 0.5
+    for window in range(first, offsets[motifs[task] + 1]):
+        due, out[np.uint64(first + count)] = due + chances[window], window
+        count += due >= count + 1
+    sizes[task] = count
+
+
+def surroundings(corpus: Corpus, sites: Sites, shifts: np.ndarray, columns: int) -> Surroundings:
+    """Count the columns that begin `shifts[alignment]` after each site's first.
+
+    Letters that are unknown or past a record's end are left out.
     """
-    out = Surroundings(np.zeros((len(starts), *shape), np.int32), np.zeros((len(starts), shape[0])))
-    _count(len(starts), windows, starts, shifts, log_surprise, out, work=starts.size * shape[0])
+    count = len(sites.widths)
+    counts = np.zeros((count, columns, corpus.letters), np.int32)
+    out = Surroundings(counts, np.zeros((count, columns)))
+    _count(count, corpus.arrays, sites, shifts, out, work=3 * len(sites.starts) * columns)
     return out
+
+
+@inline
+def reach_of(
+    corpus: CorpusArrays, sites: Sites, site: int, width: int, shift: int, columns: int
+) -> tuple[int, int, int, int]:
+    """The position of the first column, the step to the next, and the columns within the record."""
+    start, record = sites.starts[site] >> 1, sites.records[site]
+    low, high = corpus.offsets[record], corpus.offsets[record + 1]
+    if sites.starts[site] & 1:
+        first = start + width - 1 - shift
+        return first, -1, max(first + 1 - high, 0), min(columns, first + 1 - low)
+    return start + shift, 1, max(low - start - shift, 0), min(columns, high - start - shift)
 
 
 @parallel
 def _count(
-    index: int,
-    windows: Windows,
-    starts: np.ndarray,
-    shifts: np.ndarray,
-    log_surprise: np.ndarray,
-    out: Surroundings,
+    index: int, corpus: CorpusArrays, sites: Sites, shifts: np.ndarray, out: Surroundings
 ) -> None:
-    counts, sums = out.counts[index], out.log_surprise[index]
-    offset = 0  # of the record in the corpus
-    for record in range(len(windows.usable)):
-        length, first = record_length(windows, record), windows.bounds[record]
-        for slot in range(windows.slots[record], windows.slots[record + 1]):
-            if starts[index, slot] == NO_SITE:
-                continue
-            reverse = starts[index, slot] > first + length
-            strand = first + length + 1 if reverse else first
-            along = starts[index, slot] + shifts[index] - strand
-            low, high = max(0, -along), min(len(counts), length - along)
-            for column in range(low, high):
-                letter = windows.letters[np.uint64(strand + along + column)]
-                if letter < counts.shape[1]:
-                    counts[np.uint64(column), letter] += 1
-            if len(log_surprise):
-                for column in range(low, high):
-                    p = length - 1 - along - column if reverse else along + column
-                    sums[np.uint64(column)] += log_surprise[np.uint64(offset + p)]
-        offset += length
+    counts, logs, width = out.counts[index], out.log_surprise[index], sites.widths[index]
+    products = scratch(MOST_COLUMNS, np.float64)[: len(counts)]
+    products[:] = 1
+    for site in range(sites.offsets[index], sites.offsets[index + 1]):
+        first, step, low, high = reach_of(corpus, sites, site, width, shifts[index], len(counts))
+        for column in range(low, high):
+            p, at = np.uint64(first + step * column), np.uint64(column)
+            if corpus.codes[p] < corpus.letters:
+                counts[at, np.uint64(corpus.codes[p] ^ 3 * (step < 0))] += 1
+                products[at] *= corpus.surprise[p]
+        if site % 32 == 0 or site + 1 == sites.offsets[index + 1]:  # before they could overflow
+            for column in range(len(counts)):
+                logs[column], products[column] = logs[column] + math.log(products[column]), 1

@@ -5,6 +5,7 @@ enrichment. Those that resemble no control are compared with their own shuffles.
 """
 
 import logging
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,7 +31,6 @@ log = logging.getLogger(__name__)
 
 _CUTOFFS = np.array([1e-5, 1e-4, 3e-4, 1e-3])  # site p-values; each motif is tested at them all
 _SHARED = 50  # a stretch this long that occurs twice counts once
-_MOST_COMPARED = 30_000_000
 _SHUFFLED_LETTERS = 2_000_000
 
 
@@ -130,10 +130,7 @@ def _design(
 ) -> tuple[Sequences, np.ndarray, np.ndarray]:
     """The records to scan, their strata, and 1 for the chosen ones or 0 for controls."""
     data, chosen = joined(parts), np.repeat([1, 0][: len(parts)], list(map(len, parts)))
-    corpus = plain_corpus(data, strands)
-    first = corpus.offsets[1:] <= _MOST_COMPARED
-    compared = corpus.stretches(corpus.offsets[:-1][first], corpus.lengths[first])
-    data.codes[np.flatnonzero(later_copies(compared, _SHARED))] = data.alphabet.size
+    data = replace(data, codes=later_copies(plain_corpus(data, strands), _SHARED).codes)
     strata, matched = stratify(data, chosen)
     alone = np.flatnonzero((chosen == 1) & ~matched & (strata >= 0))
     if len(parts) > 1 and len(alone):

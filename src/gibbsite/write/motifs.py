@@ -11,9 +11,12 @@ from gibbsite.read.library import MotifSource, motifs_from
 from gibbsite.write.stream import choose_format, write_stream
 
 
-def meme(motifs: Sequence[Motif], strands: int = 2) -> str:
-    """MEME's minimal format. The field `E=` holds the p-value, or 0 if there is none."""
-    alphabet, background = motifs[0].alphabet, motifs[0].background
+def meme(motifs: Sequence[Motif], strands: int = 2, like: Motif | None = None) -> str:
+    """MEME's minimal format. The field `E=` holds the p-value, or 0 if there is none.
+
+    The alphabet and the background are those of `like`, or else of the first motif.
+    """
+    alphabet, background = (like or motifs[0]).alphabet, (like or motifs[0]).background
     if background is None:
         background = np.full(alphabet.size, 1 / alphabet.size)
     lines = ["MEME version 4", "", f"ALPHABET= {alphabet.letters}", ""]

@@ -1,0 +1,146 @@
+"""The whole list of motifs: search, sample and call sites, and again while motifs are missing."""
+
+import logging
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from gibbsite.discovery.claims import FOR_GOOD, ranks_in_order
+from gibbsite.discovery.finals import Finalist, sample_and_judge
+from gibbsite.discovery.options import FEWEST_MOTIFS
+from gibbsite.discovery.problem import Problem
+from gibbsite.discovery.repeats import Repeat, are_simple, copied_families
+from gibbsite.discovery.search import HOPE, Field, Search
+from gibbsite.discovery.significance import is_significant
+from gibbsite.discovery.sites import Calls, call_sites
+from gibbsite.limits import MAX_MOTIFS
+from gibbsite.model.similarity import all_overlaps, departures, first_of_each
+from gibbsite.provenance import Stopwatch
+from gibbsite.sample.tallies import Tallies
+
+log = logging.getLogger(__name__)
+
+Report = Callable[[float, str], None]  # takes the share of the work done, and what is going on
+_TWIN, _WHOLE = 0.8, 0.75  # a twin's containment, and the likeness that a half-site stays under
+_FRUITLESS_PASSES = 3
+
+
+class Entry(NamedTuple):
+    finalist: Finalist
+    calls: Calls
+
+    @property
+    def significant(self) -> bool:
+        return bool(is_significant(self.finalist.verdict.log_p))
+
+    @property
+    def score(self) -> float:
+        return float(self.finalist.posterior.convergence.scores.max())
+
+
+class Catalogue:
+    def __init__(self, problem: Problem, clock: Stopwatch, report: Report) -> None:
+        self.problem, self.clock, self.report = problem, clock, report
+        self.rng = np.random.default_rng(problem.options.seed)
+        self.claims = np.zeros(len(problem.evidence.codes), np.uint8)
+        self.entries: list[Entry] = []
+        self.repeats: list[Repeat] = []
+        self.least = problem.options.motifs or FEWEST_MOTIFS
+        self.most = problem.options.motifs or MAX_MOTIFS
+
+    def compile(self) -> tuple[list[Entry], list[Repeat]]:
+        """Significant motifs first, and each kind by score."""
+        if self.problem.evidence.letters == 4:
+            self.repeats += copied_families(self.problem.everything, self.problem.copies)
+        misses = 0
+        while misses < _FRUITLESS_PASSES:
+            known, field = len(self.entries), self._search()
+            if field.motifs.size:
+                self._enter(field)
+            if self._is_complete():
+                break
+            misses += len(self.entries) == known
+            np.maximum(self.claims, FOR_GOOD, out=self.claims, where=self.claims > 0)
+        if not self.entries:  # the input is nothing but repeats
+            self.claims[:] = 0
+            self._enter(self._blank())
+        self.entries.sort(key=lambda entry: (not entry.significant, -entry.score))
+        count = max(self.least, sum(entry.significant for entry in self.entries))
+        return self.entries[: min(count, self.most)], self.repeats
+
+    def _is_complete(self) -> bool:
+        """One search finds all that is significant. Without one, motifs come singly."""
+        more = not self._searches and all(entry.significant for entry in self.entries)
+        return len(self.entries) >= (self.most if more else self.least)
+
+    @property
+    def _searches(self) -> bool:
+        problem = self.problem
+        return problem.options.init == "seeded" or problem.narrowest < problem.widest
+
+    def _search(self) -> Field:
+        """The finalists: all that could be significant, and enough others."""
+        problem, known = self.problem, len(self.entries)
+        missing = max(self.least - known, 0)
+        if not self._searches:
+            return self._blank()
+
+        def advance(share: float, clear: int) -> None:
+            self.report(0.1 + 0.5 * share, f"Searching: {known + clear} motifs so far")
+
+        with self.clock("search"):
+            self.report(0.1, "Counting words")
+            search = Search(problem, self.claims, self.repeats, self.rng)
+            field = search.run(missing, advance)
+            self.problem = search.problem
+        simple = are_simple(field.motifs, problem.evidence.frequencies) & (field.evidence > 0)
+        self.repeats += [
+            Repeat("simple", field.motifs.matrix(m)) for m in np.flatnonzero(simple).tolist()
+        ]
+        field = field.select(np.flatnonzero(~simple))
+        matrices = list(map(field.motifs.matrix, range(field.motifs.size)))
+        field = field.select(self._novel(matrices, field.evidence > HOPE))
+        hopeful = is_significant(-field.evidence - HOPE)
+        count = min(max(hopeful.sum(), missing), self.most - known)
+        return field.select(np.sort(np.argsort(~hopeful, kind="stable")[:count]))
+
+    def _blank(self) -> Field:
+        """A motif without sites, whose chains all begin at random."""
+        problem = self.problem
+        blank = Tallies.blank(1, problem.widest, problem.evidence.letters)
+        return Field.of(blank._replace(widths=np.array([problem.narrowest])))._replace(
+            ranks=ranks_in_order(1)
+        )
+
+    def _enter(self, field: Field) -> None:
+        problem, label = self.problem, f"Sampling {len(self.entries) + field.motifs.size} motifs"
+        with self.clock("sample"):
+            self.report(0.6, label)
+            advance = lambda share: self.report(0.6 + 0.3 * share, label)  # noqa: E731
+            finalists = sample_and_judge(problem, field, self.claims, self.rng, advance)
+        if not finalists:
+            return
+        with self.clock("sites"):
+            self.report(0.9, f"Calling the sites of {len(finalists)} motifs")
+            draws = Tallies.joined(*(finalist.posterior.draws for finalist in finalists))
+            ranks = np.array([finalist.rank for finalist in finalists], np.uint8)
+            calls = call_sites(problem, draws, self.claims, ranks, self.rng)
+        entries = list(map(Entry, finalists, calls))
+        matrices = [finalist.posterior.draws.matrix(0) for finalist in finalists]
+        novel = self._novel(matrices, np.array([entry.significant for entry in entries]))
+        self.entries += [entries[index] for index in novel]
+
+    def _novel(self, counts: list[np.ndarray], real: np.ndarray) -> np.ndarray:
+        """Those that are no twin of an entry, nor of an earlier one of these.
+
+        Half of a motif is no twin of the whole if it is `real`, away from the other's sites.
+        """
+        corpus, first = self.problem.evidence, len(self.entries)
+        counts = [entry.finalist.posterior.draws.matrix(0) for entry in self.entries] + counts
+        matrices = [departures(each, corpus.frequencies) for each in counts]
+        fit = all_overlaps(matrices, matrices, corpus.strands)
+        twins = fit.containment >= _TWIN
+        twins[:, first:] &= (fit.likeness[:, first:] >= _WHOLE) | ~real
+        twins[:, :first] = False
+        return first_of_each(twins)[first:] - first

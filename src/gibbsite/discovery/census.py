@@ -1,0 +1,355 @@
+"""A census of words, spaced word pairs and their positions. The commonest become seeds."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gibbsite.compiled.jit import helper, inline, parallel
+from gibbsite.compiled.memory import scratch
+from gibbsite.model.pieces import PER_NAT, ROOM, Pieces, sum_logs, zone_of
+from gibbsite.model.places import ZONES
+from gibbsite.sample.tallies import NO_ANCHOR, Tallies
+from gibbsite.sequences import offsets_of
+
+FREE = -1  # a word's letter in a gap
+_SPAN = 24  # of a word, at most
+_HALVES, _SHORT_WORDS = 4**5, 4**6  # the most that there are of each
+_BINS = 64  # of position
+_LONG = 1_000_000, 8_000_000  # the letters from which words of 10, and pairs of 5, recur
+_TOLERANCE = 0.25  # on megabases, an excess of this share may be the background's error
+_STRIPE = 16_000_000  # letters in a task
+_KEPT = 512  # words of each shape
+_WORD_SITES, _SHARPNESS = 12, 0.9  # a seed has at least this many sites; this many follow its word
+_MOST_LOG = 8 * PER_NAT
+_SURPRISES = np.exp(np.arange(-_MOST_LOG, _MOST_LOG + 1) / PER_NAT).astype(np.float32)
+
+
+class Shapes(NamedTuple):
+    """Two halves and the gap between them. With an anchor, words are also counted by position."""
+
+    lefts: np.ndarray
+    gaps: np.ndarray
+    rights: np.ndarray
+    anchors: np.ndarray
+    offsets: np.ndarray  # [shape + 1]: of its cells
+
+
+class Words(NamedTuple):
+    letters: np.ndarray  # [word, place]
+    spans: np.ndarray
+    scores: np.ndarray  # nats, less what the best of its shape would get by chance
+    excess: np.ndarray  # occurrences beyond those expected
+    anchors: np.ndarray
+    zones: np.ndarray  # [word, 2]: the range that it crowds into, if it has an anchor
+
+    def select(self, rows: np.ndarray | slice) -> "Words":
+        return Words._make(field[rows] for field in self)
+
+    def without(self, rows: np.ndarray) -> "Words":
+        return self.select(np.delete(np.arange(len(self.spans)), rows))
+
+    def as_seeds(self, frequencies: np.ndarray, narrowest: int, widest: int) -> Tallies:
+        """Each word amid a few free columns."""
+        seeds, letters = Tallies.blank(len(self.spans), widest, len(frequencies)), len(frequencies)
+        seeds.widths[:] = np.clip((self.spans + 5) // 4 * 4, narrowest, widest)
+        places = np.arange(widest) - (seeds.widths - self.spans)[:, None] // 2
+        spelled = np.take_along_axis(self.letters, np.clip(places, 0, _SPAN - 1), axis=1)
+        columns = np.vstack(
+            [_SHARPNESS * np.eye(letters) + (1 - _SHARPNESS) * frequencies, frequencies]
+        )
+        matrices = columns[np.where((places >= 0) & (places < _SPAN), spelled, FREE)]
+        seeds.counts[..., 0] = np.rint(
+            np.maximum(self.excess, _WORD_SITES)[:, None, None] * matrices
+        )
+        low, high = self.zones.T[..., None]
+        inside = (
+            (low <= np.arange(ZONES)) & (np.arange(ZONES) < high) & (self.anchors[:, None] >= 0)
+        )
+        seeds.places[:, :ZONES] = inside * np.ceil(self.excess[:, None] / (high - low))
+        seeds.anchors[:] = self.anchors
+        return seeds
+
+
+def census(pieces: Pieces, claims: np.ndarray, frequencies: np.ndarray, widest: int) -> Words:
+    """The unclaimed words that most exceed what the background expects, best first."""
+    size, shapes = len(pieces.corpus.codes), _shapes(pieces, widest)
+    count, stripes = len(shapes.gaps), min(1 + size // _STRIPE, 2)
+    tallies = np.zeros((stripes, shapes.offsets[-1], 2), np.float32)
+    _tally(count * stripes, pieces, claims, shapes, tallies, work=2 * count * size)
+    letters = np.full((count * _KEPT, _SPAN), FREE, np.int8)
+    scores = np.full(count * _KEPT, -np.inf)
+    spans, anchors = (np.repeat(a, _KEPT) for a in (sum(shapes[:3]), shapes.anchors))
+    words = Words(
+        letters,
+        spans,
+        scores,
+        np.zeros(len(scores)),
+        anchors,
+        np.tile([0, ZONES], (len(scores), 1)),
+    )
+    _rank(count, pieces, shapes, frequencies, tallies, words, work=10 * tallies[0].size)
+    return words.select(np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()])
+
+
+def _shapes(pieces: Pieces, widest: int) -> Shapes:
+    """Longer words are counted only where there are letters enough for them to recur."""
+    letters, size = pieces.corpus.letters, len(pieces.corpus.codes)
+    if letters == 4:
+        half = 3 + (size > _LONG[0] / 3) + (size > _LONG[1])
+        shapes = [(5, 0, 5)] * (size > _LONG[0]) + [(4, 0, 4), (3, 0, 3)]
+        shapes += [(half, gap, half) for gap in range(1, 12 * (half > 3))]
+        shapes += [
+            (max(half - 1, 3), gap, max(half - 1, 3)) for gap in range(1, 19 - 7 * (half > 4))
+        ]
+    else:
+        shapes = [(2, 0, 2)] * (size > 1e5) + [(2, gap, 1) for gap in range(4)]
+        shapes += [(1, gap, 2) for gap in range(1, 4)]
+    shortest = (3, 0, 3) if letters == 4 else (1, 0, 1)
+    shortest = shortest if sum(shortest) <= widest else (widest // 2, 0, widest - widest // 2)
+    rows = [(*shape, NO_ANCHOR) for shape in shapes if sum(shape) <= widest] or [
+        (*shortest, NO_ANCHOR)
+    ]
+    rows = [(*shortest, anchor) for anchor in range(len(pieces.masses))] + rows
+    lefts, gaps, rights, anchors = np.array(rows).T.copy()
+    cells = letters ** (lefts + rights) * np.where(anchors == NO_ANCHOR, 1, _BINS)
+    return Shapes(lefts, gaps, rights, anchors, offsets_of(cells))
+
+
+@parallel
+def _tally(task: int, pieces: Pieces, claims: np.ndarray, shapes: Shapes, out: np.ndarray) -> None:
+    """Count one shape's words in one stripe of the blocks, and sum their surprises.
+
+    A word's first letter is its lowest digit.
+    """
+    (shape, stripe), runs, letters = divmod(task, len(out)), pieces.runs, pieces.corpus.letters
+    left, right, anchor = shapes.lefts[shape], shapes.rights[shape], shapes.anchors[shape]
+    apart, tallies = left + shapes.gaps[shape], out[stripe, shapes.offsets[shape] :]
+    sums, logs, words = scratch(ROOM, np.int16), scratch(ROOM, np.int16), scratch(ROOM, np.int32)
+    free = scratch(ROOM, np.float32)
+    lefts = scratch(ROOM, np.int16)
+    rights = scratch(ROOM, np.int16)
+    for block in range(stripe, len(pieces.blocks) - 1, len(out)):
+        first_run, last_run = pieces.blocks[block], pieces.blocks[block + 1]
+        low = runs.begins[first_run]
+        size = min(runs.stops[last_run - 1], runs.ends[last_run - 1] - apart - right + 1) - low
+        size = max(size, runs.begins[last_run - 1] - low - apart - right + 1)
+        sum_logs(pieces, low, sums[: max(size + apart + right + 1, 0)])
+        _spell(pieces, low, left, lefts[: max(size + apart * (left == right), 0)])
+        if left != right:
+            _spell(pieces, low + apart, right, rights[: max(size, 0)])
+        others, unit = lefts[apart:] if left == right else rights, np.int32(letters**left)
+        for p in range(size):
+            words[p] = lefts[p] + unit * np.int32(others[p])
+        middle, later, last = sums[left:], sums[apart:], sums[apart + right :]
+        for p in range(size):
+            log = np.int16(np.int16(middle[p] - sums[p]) + np.int16(last[p] - later[p]))
+            logs[p] = min(max(log, np.int16(-_MOST_LOG)), np.int16(_MOST_LOG)) + np.int16(_MOST_LOG)
+        a = claims[low:]
+        b = claims[low + left - 1 :]
+        c = claims[low + apart :]
+        d = claims[low + apart + right - 1 :]
+        for p in range(size):  # no claim is narrow enough to lie between the ends of a half
+            free[p] = (a[p] | b[p] | c[p] | d[p]) == 0
+        for run in range(first_run, last_run):
+            record, stop = pieces.records[runs.pieces[run]], runs.ends[run] - apart - right + 1
+            for p in range(runs.begins[run] - low, min(runs.stops[run], stop) - low):
+                cell = words[np.uint64(p)]
+                if anchor != NO_ANCHOR:
+                    cell = cell * _BINS + zone_of(pieces, anchor, record, low + p + left) // (
+                        ZONES // _BINS
+                    )
+                counted = free[np.uint64(p)]
+                tallies[np.uint64(cell), 0] += counted
+                tallies[np.uint64(cell), 1] += counted * _SURPRISES[np.uint64(logs[np.uint64(p)])]
+
+
+@helper
+def _spell(pieces: Pieces, first: int, length: int, out: np.ndarray) -> None:
+    """The word that starts at each position from `first` on."""
+    out[:] = 0
+    for digit in range(length):
+        codes, unit = pieces.corpus.codes[first + digit :], np.int16(pieces.corpus.letters**digit)
+        for p in range(len(out)):
+            out[p] += unit * np.int16(codes[p])
+
+
+@parallel
+def _rank(
+    shape: int,
+    pieces: Pieces,
+    shapes: Shapes,
+    frequencies: np.ndarray,
+    stripes: np.ndarray,
+    out: Words,
+) -> None:
+    """Keep the shape's best words, of those that no change of one letter betters."""
+    low, high, letters = shapes.offsets[shape], shapes.offsets[shape + 1], len(frequencies)
+    length = shapes.lefts[shape] + shapes.rights[shape]
+    bins = _BINS if shapes.anchors[shape] >= 0 else 1
+    tallies = stripes[0, low:high]
+    windows = scratch(_BINS, np.float64)[:bins]
+    count = (high - low) // bins
+    for stripe in range(1, len(stripes)):
+        for cell in range(high - low):
+            tallies[cell, 0] += stripes[stripe, low + cell, 0]
+            tallies[cell, 1] += stripes[stripe, low + cell, 1]
+    windows[:], stretches = 0, scratch((_SHORT_WORDS, 2), np.int64)
+    for cell in range(high - low):
+        windows[cell & (bins - 1)] += tallies[cell, 0]
+    tolerance = 1 + _TOLERANCE * min(len(pieces.corpus.codes) / _LONG[0], 1)
+    chances, partners = scratch((2, _HALVES), np.float64), scratch((2, _HALVES), np.int64)
+    sizes = letters ** shapes.lefts[shape], letters ** shapes.rights[shape]
+    for side in range(2):
+        for half in range(sizes[side]):
+            chances[side, half], partners[side, half], rest, unit = 1.0, 0, half, 1
+            while unit < sizes[side]:
+                chances[side, half] *= frequencies[rest % letters]
+                partners[side, half] = 4 * partners[side, half] + 3 - rest % letters
+                rest, unit = rest // letters, unit * letters
+    two_sided = pieces.corpus.strands == 2 and bins == 1 and sizes[0] == sizes[1]
+    for right in range(sizes[1]):  # from here on a word's cell holds its score and its excess
+        for left in range(sizes[0]):
+            word, chance = right * sizes[0] + left, tolerance * chances[0, left] * chances[1, right]
+            partner = partners[0, left] * sizes[0] + partners[1, right] if two_sided else word
+            if partner < word:
+                continue
+            if partner > word:
+                tallies[word, 0] += tallies[partner, 0]
+                tallies[word, 1] += tallies[partner, 1]
+            if bins == 1:
+                score, excess = _excess(
+                    tallies[word, 0], tallies[word, 1], windows[0] * chance * (1 + (partner > word))
+                )
+            else:
+                score, excess = _best_stretch(
+                    tallies[word * bins : (word + 1) * bins], windows, chance, stretches[word]
+                )
+            tallies[partner, 0], tallies[partner, 1] = score, 0
+            tallies[word, 0], tallies[word, 1] = score, excess
+    scores, worst = out.scores[shape * _KEPT : (shape + 1) * _KEPT], 0
+    luck = math.log(count * bins)
+    for word in range(count):
+        score = tallies[word, 0]
+        if (
+            tallies[word, 1] > 1
+            and score - luck > max(scores[worst], -luck / 2)
+            and _is_peak(tallies, word, letters, length)
+        ):
+            row, rest = shape * _KEPT + worst, word
+            out.scores[row], out.excess[row] = score - luck, tallies[word, 1]
+            for end in range(2 * (bins > 1)):
+                out.zones[row, end] = stretches[word, end] * (ZONES // _BINS)
+            for digit in range(length):
+                place = digit + shapes.gaps[shape] * (digit >= shapes.lefts[shape])
+                rest, out.letters[row, place] = divmod(rest, letters)
+            least = scores[worst]
+            for other in range(_KEPT):
+                if scores[other] < least:
+                    worst, least = other, scores[other]
+
+
+@inline
+def _excess(seen: float, weight: float, chance: float) -> tuple[float, float]:
+    """The Poisson log-likelihood ratio, and the occurrences beyond those expected.
+
+    Weighing each occurrence by its surprise turns the order-0 `chance` into the background's.
+    """
+    if seen < 2 or weight <= chance:
+        return 0.0, 0.0
+    due = chance / weight
+    return seen * (due - 1 - math.log(due)), seen * (1 - due)
+
+
+@helper
+def _best_stretch(
+    cells: np.ndarray, windows: np.ndarray, chance: float, out: np.ndarray
+) -> tuple[float, float]:
+    """The greatest `_excess` in a run of bins, whose ends go to `out`."""
+    best, size = (0.0, 0.0), 1
+    while size <= len(cells) // 4:
+        for first in range(0, len(cells) - size + 1, (size + 1) // 2):
+            seen = weight = total = 0.0
+            for place in range(first, first + size):
+                seen = seen + cells[place, 0]
+                weight = weight + cells[place, 1]
+                total = total + windows[place]
+            found = _excess(seen, weight, chance * total)
+            if found[0] > best[0]:
+                best, out[0], out[1] = found, first, first + size
+        size *= 2
+    return best
+
+
+@helper
+def _is_peak(scored: np.ndarray, word: int, letters: int, length: int) -> bool:
+    unit = 1
+    for _ in range(length):
+        base = word - word // unit % letters * unit
+        for letter in range(letters):
+            if scored[base + letter * unit, 0] > scored[word, 0]:
+                return False
+        unit *= letters
+    return True
+
+
+def explained(
+    words: Words, motifs: Tallies, frequencies: np.ndarray, strands: int, earlier: bool = False
+) -> np.ndarray:
+    """The share of each word's excess that some motif's sites account for, at their best offset.
+
+    If `earlier`, word i is compared only with the motifs before i.
+    """
+    counts, shares = motifs.counts[..., 0] + frequencies, np.zeros(len(words.spans))
+    known = _Matrices(
+        counts / counts.sum(axis=2, keepdims=True), motifs.widths, motifs.sites, strands
+    )
+    _explain(
+        len(shares),
+        words,
+        known,
+        frequencies,
+        earlier,
+        shares,
+        work=100 * len(shares) * motifs.size,
+    )
+    return shares
+
+
+class _Matrices(NamedTuple):
+    chances: np.ndarray
+    widths: np.ndarray
+    sites: np.ndarray
+    strands: int
+
+
+@parallel
+def _explain(
+    word: int,
+    words: Words,
+    known: _Matrices,
+    frequencies: np.ndarray,
+    earlier: bool,
+    out: np.ndarray,
+) -> None:
+    span, count, best = words.spans[word], 0, 0.01
+    places, letters = scratch((2, _SPAN), np.int64), scratch((2, _SPAN), np.int64)
+    for place in range(span):
+        letter = words.letters[word, place]
+        if letter != FREE:
+            places[0, count], letters[0, count] = place, letter
+            places[1, count], letters[1, count], count = span - 1 - place, 3 - letter, count + 1
+    for motif in range(word if earlier else len(known.widths)):
+        width, chances = known.widths[motif], known.chances[motif]
+        for side in range(known.strands):
+            for offset in range(
+                min(-span // 4, width - span), max(width - span + span // 4, 0) + 1
+            ):
+                share, k = known.sites[motif] / words.excess[word], 0
+                while k < count and share > best:
+                    column = np.uint64(offset + places[side, k])
+                    letter = np.uint64(letters[side, k])
+                    share *= chances[column, letter] if column < width else frequencies[letter]
+                    k += 1
+                best = max(best, share)
+    out[word] = best

@@ -1,0 +1,100 @@
+"""What becomes of the search's best candidates: they are sampled, judged and placed."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from gibbsite.discovery.contrast import log_p_against_control
+from gibbsite.discovery.draws import (
+    listed_draws,
+    listed_schedule,
+    sweep_everything,
+    swept_draws,
+)
+from gibbsite.discovery.placing import Place, preferences
+from gibbsite.discovery.posterior import Posterior, summarise
+from gibbsite.discovery.problem import Problem
+from gibbsite.discovery.rivals import markov_discounts
+from gibbsite.discovery.search import Field
+from gibbsite.discovery.significance import Verdict, judge
+from gibbsite.model.places import PLACES, ZONES
+from gibbsite.model.windows import ZOOPS
+from gibbsite.sample.listed import Schedule, run_chains
+from gibbsite.sample.probabilities import site_probabilities
+from gibbsite.sample.shortlist import bars_for, shortlist
+from gibbsite.sample.surroundings import Sites, typical_sites
+from gibbsite.sample.tallies import NO_ANCHOR, Tallies
+
+_HIGHEST_BAR, _LIST = 0.02, 10_000
+_JUDGING = Schedule(chains=8, sweeps=4, kept=4)  # for a motif that was sampled in a full sweep
+
+
+class Finalist(NamedTuple):
+    posterior: Posterior
+    verdict: Verdict
+    place: Place | None
+    rank: int
+
+
+def sample_and_judge(
+    problem: Problem,
+    field: Field,
+    claims: np.ndarray,
+    rng: np.random.Generator,
+    advance: Callable[[float], None],
+) -> list[Finalist]:
+    """In the field's order. A candidate with no room for a site drops out."""
+    swept, posteriors = sweep_everything(problem, field.motifs), {}
+    for turn, row in enumerate(np.flatnonzero(swept).tolist()):
+        corpus = problem.evidence.masking(claims > field.ranks[row])
+        start, patient = field.motifs.select(np.array([row])), field.scores[row] >= 0 and turn < 3
+
+        def progress(done: int, sweeps: int, turn: int = turn) -> None:
+            advance((turn + done / sweeps) / len(swept))
+
+        if draws := swept_draws(problem, corpus, start, patient, rng, progress):
+            posteriors[row] = summarise(draws, rng)
+    found: list[Finalist] = []
+    if posteriors:
+        means = Tallies.joined(*(p.draws.select(slice(1)) for p in posteriors.values()))
+        part = field.select(np.array(list(posteriors)))._replace(motifs=means)
+        found += _on_shortlists(problem, part, list(posteriors.values()), claims, rng)
+    if not swept.all():
+        found += _on_shortlists(problem, field.select(np.flatnonzero(~swept)), [], claims, rng)
+    return sorted(found, key=lambda finalist: -finalist.rank)
+
+
+def _on_shortlists(
+    problem: Problem,
+    field: Field,
+    posteriors: list[Posterior],
+    claims: np.ndarray,
+    rng: np.random.Generator,
+) -> list[Finalist]:
+    """If their posteriors are known already, the chains only weigh the evidence."""
+    pieces, model, motifs = problem.sampled, problem.model_for(problem.site_model), field.motifs
+    lists = shortlist(
+        pieces, model, motifs, bars_for(motifs, _LIST, _HIGHEST_BAR), rng, claims, field.ranks
+    )
+    trace = run_chains(
+        pieces, model, lists, motifs, _JUDGING if posteriors else listed_schedule(problem), rng
+    )
+    if not posteriors:
+        gains = field.gains if problem.searched.site_model == ZOOPS else None
+        posteriors = [
+            summarise(draws, rng) for draws in listed_draws(problem, motifs, trace, gains)
+        ]
+    means = Tallies.joined(*(posterior.draws.select(slice(1)) for posterior in posteriors))
+
+    def sites_under(tallies: Tallies) -> Sites:
+        chances = site_probabilities(pieces, model, lists, tallies, rng).sites
+        return typical_sites(pieces, lists, chances, means.widths, np.arange(means.size))
+
+    # A preference is tested on sites that were drawn without it, or they would confirm any.
+    either_strand = sites_under(means._replace(places=means.places * (np.arange(PLACES) < ZONES)))
+    anywhere = sites_under(means._replace(anchors=np.full(means.size, NO_ANCHOR)))
+    places = preferences(pieces, list(problem.anchors), means, anywhere, either_strand)
+    discounts = field.doubts + markov_discounts(problem, either_strand)
+    verdicts = judge(trace.evidence, discounts, log_p_against_control(problem, means, rng))
+    return list(map(Finalist, posteriors, verdicts, places, field.ranks.tolist()))

@@ -1,0 +1,199 @@
+"""Old repeat families, told by their flanks: those of a candidate's sites resemble each other."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from gibbsite.compiled.jit import helper, inline, parallel
+from gibbsite.compiled.memory import scratch
+from gibbsite.discovery.claims import BANNED
+from gibbsite.discovery.repeats import EVEN, FEWEST_COPIES, PART, Repeat
+from gibbsite.limits import MAX_WIDTH
+from gibbsite.model.corpus import Corpus, CorpusArrays
+from gibbsite.model.similarity import all_overlaps, departures
+from gibbsite.sample.surroundings import MOST_COLUMNS, Sites, reach_of, surroundings
+
+_FLANK = 46  # letters on each side of a site
+_CORE, _PARTNER = 36, 14  # columns that one motif may span, and a second at a fixed distance
+_WHOLE = 24  # columns of a candidate that is likely to be all of its motif
+_GOING_ON = 0.4  # nats for each site, beyond core and partner, that make a candidate a repeat
+_TELLING = 0.05  # nats in a column of a family
+_ALIKE = 3.0, 8.0, 20.0  # the nats that a site's flanks must gain to be a member, step by step
+_TRACE = 0.2  # the share of a family's flanks that its remnants show
+
+
+class _Inquiry(NamedTuple):
+    corpus: CorpusArrays
+    sites: Sites
+    claims: np.ndarray
+    ranks: np.ndarray  # [motif]
+    remnants: np.ndarray  # [motif]
+    members: np.ndarray  # [site]: whether it lies in a family
+    extents: np.ndarray  # [motif, 2]: the family's columns, from the flank's first
+
+
+def without_families(
+    corpus: Corpus, sites: Sites, claims: np.ndarray, ranks: np.ndarray, known: list[Repeat]
+) -> tuple[Sites, list[Repeat]]:
+    """Each candidate's sites outside repeat families, and the families that had most of one's.
+
+    The other sites are banned.
+    """
+    count, members = len(sites.widths), np.ones(len(sites.starts), np.bool_)
+    around = surroundings(corpus, sites, (sites.widths - MAX_WIDTH) // 2, MAX_WIDTH).counts
+    remnants, extents = _remnants(around, sites.widths, known), np.empty((count, 2), np.int64)
+    inquiry = _Inquiry(corpus.arrays, sites, claims, ranks, remnants, members, extents)
+    _find_members(count, inquiry, work=300 * len(members))
+    _ban_members(count, inquiry, work=len(members))
+    rest = sites.select(~members)
+    mostly = (2 * np.diff(rest.offsets) < np.diff(sites.offsets)) & ~remnants
+    return rest, [Repeat("family", counts) for counts in around[mostly]]
+
+
+def _remnants(around: np.ndarray, widths: np.ndarray, known: list[Repeat]) -> np.ndarray:
+    """Which candidates are part of a known family, with a trace of its flanks beside them."""
+    lefts, found = (MAX_WIDTH - widths + 1) // 2, np.zeros(len(widths), np.bool_)
+    profiles = [departures(repeat.counts, EVEN) for repeat in known]
+    cells = departures(around, EVEN)
+    cores = [
+        own[left : left + width] for own, left, width in zip(cells, lefts, widths, strict=True)
+    ]
+    fit = all_overlaps(profiles, cores, 2)
+    for repeat, motif in np.argwhere(fit.containment >= PART).tolist():
+        ours, profile, left, width = cells[motif], profiles[repeat], lefts[motif], widths[motif]
+        if fit.flipped[repeat, motif]:
+            ours, left = ours[::-1, ::-1], MAX_WIDTH - left - width
+        columns = np.r_[:left, left + width : MAX_WIDTH]
+        met = columns - left + fit.shift[repeat, motif]
+        inside = (met >= 0) & (met < len(profile))
+        a, b = (
+            c - c.sum(0) / max(len(c), 1) for c in (ours[columns[inside]], profile[met[inside]])
+        )
+        trace = _TRACE * max(1 - width / _WHOLE, 0) * 2  # a wide match is proof enough
+        found[motif] |= width >= _WHOLE or (a * b).sum() > trace * (b * b).sum() > trace
+    return found
+
+
+@parallel
+def _find_members(motif: int, inquiry: _Inquiry) -> None:
+    """Fit a profile to the members' flanks, and keep those that fit it, each left out."""
+    sites, members = inquiry.sites, inquiry.members
+    low, high, width = sites.offsets[motif], sites.offsets[motif + 1], sites.widths[motif]
+    counts = scratch((MOST_COLUMNS, 5), np.int32)[: width + 2 * _FLANK]
+    gains, letters = scratch((MOST_COLUMNS, 2, 5), np.float32), scratch(MOST_COLUMNS, np.uint8)
+    usual, core, repeat, total = scratch(4, np.float64), (0, 0), inquiry.remnants[motif], 0.0
+    for step in range(len(_ALIKE)):
+        counts[:], count = 0, 0
+        for site in range(low, high):
+            if members[site]:
+                _read_flanks(inquiry, motif, site, letters[: len(counts)])
+                for column in range(len(counts)):
+                    counts[column, letters[column]] += 1
+                count += 1
+        _weigh_columns(counts, usual, gains)
+        if step == 0:
+            core, going_on = _find_core(counts, usual, width)
+            repeat |= going_on
+        if count < FEWEST_COPIES or (repeat and width >= _WHOLE):
+            break
+        gains[core[0] : core[1]], total = 0, 0.0
+        for site in range(low, high):
+            _read_flanks(inquiry, motif, site, letters[: len(counts)])
+            gain, own = 0.0, np.uint64(members[site])
+            for column in range(len(counts)):
+                gain += gains[column, own, letters[column]]
+            members[site] = gain > (0 if repeat else _ALIKE[step])
+            total += (gain - _ALIKE[1]) * members[site]
+    if count < FEWEST_COPIES or (
+        repeat and total <= 0
+    ):  # too faint a family to tell its members from others
+        members[low:high] = repeat and high - low >= FEWEST_COPIES
+    first, last = _FLANK, _FLANK + width
+    for column in range(len(counts)):
+        if _information(counts[column], usual)[0] > _TELLING:
+            first, last = min(first, column), max(last, column + 1)
+    inquiry.extents[motif, 0], inquiry.extents[motif, 1] = first, last
+
+
+@parallel
+def _ban_members(motif: int, inquiry: _Inquiry) -> None:
+    sites, first, last = inquiry.sites, inquiry.extents[motif, 0], inquiry.extents[motif, 1]
+    for site in range(sites.offsets[motif], sites.offsets[motif + 1]):
+        if inquiry.members[site]:
+            reach = reach_of(inquiry.corpus, sites, site, sites.widths[motif], -_FLANK, last)
+            origin, step, low, high = reach
+            for column in range(max(low, first), high):
+                inquiry.claims[origin + step * column] = BANNED
+
+
+@inline
+def _read_flanks(inquiry: _Inquiry, motif: int, site: int, out: np.ndarray) -> None:
+    """Without the motif's other sites: a cluster of them is no family."""
+    width, rank = inquiry.sites.widths[motif], inquiry.ranks[motif]
+    first, step, low, high = reach_of(inquiry.corpus, inquiry.sites, site, width, -_FLANK, len(out))
+    out[:] = 4
+    for column in range(low, high):
+        p = np.uint64(first + step * column)
+        letter = inquiry.corpus.codes[p]
+        if letter < 4 and (inquiry.claims[p] != rank or not rank):
+            out[np.uint64(column)] = letter ^ 3 * (step < 0)
+    out[_FLANK : _FLANK + width] = 4
+
+
+@helper
+def _weigh_columns(counts: np.ndarray, usual: np.ndarray, out: np.ndarray) -> None:
+    """Write the flanks' composition, and `out[column, member, letter]`: log odds against it."""
+    usual[:], known = 1, 4
+    for column in range(len(counts)):
+        for x in range(4):
+            usual[x], known = usual[x] + counts[column, x], known + counts[column, x]
+    for x in range(4):
+        usual[x] /= known
+    for column in range(len(counts)):
+        total = counts[column, 0] + counts[column, 1] + counts[column, 2] + counts[column, 3]
+        for own in range(2):
+            for x in range(4):
+                chance = (max(counts[column, x] - own, 0) + 2 * usual[x]) / (
+                    max(total - own, 0) + 2
+                )
+                out[column, own, x] = math.log(chance / usual[x])
+            out[column, own, 4] = 0
+
+
+@helper
+def _find_core(counts: np.ndarray, usual: np.ndarray, width: int) -> tuple[tuple[int, int], bool]:
+    """The columns of the motif that these sites may be part of, and whether the pattern goes on."""
+    nats, variance, span = scratch(MOST_COLUMNS, np.float64)[: len(counts)], 0.0, max(width, _CORE)
+    for column in range(len(counts)):
+        nats[column], error = _information(counts[column], usual)
+        variance += error**2
+    core = _FLANK + width - span + _take_best_run(nats[_FLANK + width - span : _FLANK + span], span)
+    _take_best_run(nats, _PARTNER)
+    beyond = -3 * math.sqrt(variance)
+    for column in range(len(counts)):
+        beyond += nats[column]
+    return (core, core + span), beyond > _GOING_ON
+
+
+@inline
+def _take_best_run(nats: np.ndarray, length: int) -> int:
+    """Set the run with the greatest sum to 0, and return where it begins."""
+    total, most, best = 0.0, -math.inf, 0
+    for column in range(len(nats)):
+        total += nats[column] - (nats[column - length] if column >= length else 0)
+        if column + 1 >= length and total > most:
+            most, best = total, column + 1 - length
+    nats[best : best + length] = 0
+    return best
+
+
+@inline
+def _information(counts: np.ndarray, usual: np.ndarray) -> tuple[float, float]:
+    """A column's nats for each site, from chi-square less its expectation, and their error."""
+    total, squares = 0, 0.0
+    for x in range(4):
+        total, squares = total + counts[x], squares + counts[x] * counts[x] / usual[x]
+    if total < 4:
+        return 0.0, 0.0
+    return (squares / total - total - 3) / (2 * total), math.sqrt(6) / (2 * total)

@@ -1,0 +1,153 @@
+"""`find` on inputs with many motifs, rare motifs, preferred places and repeats."""
+
+import json
+
+import numpy as np
+import pytest
+from naive import reverse_complement
+from test_find import noise
+
+import gibbsite
+
+
+def mutated(rng, text, rate):
+    return "".join(rng.choice(list("ACGT")) if rng.random() < rate * 4 / 3 else x for x in text)
+
+
+def records_of(count, length, seed=0):
+    made = gibbsite.simulate(sequences=count, length=length, share=0, seed=seed).sequences
+    return [letters for _, letters in made.items()]
+
+
+def plant(records, rows, text, rng, rate=0.0, at=None, both=True):
+    for row in rows:
+        site = mutated(rng, text, rate)
+        site = reverse_complement(site) if both and rng.random() < 0.5 else site
+        start = rng.integers(len(records[row]) - len(site) + 1) if at is None else at(records[row])
+        records[row] = records[row][:start] + site + records[row][start + len(site) :]
+
+
+def holds(motif, word):
+    return word in motif.consensus or reverse_complement(word) in motif.consensus
+
+
+def significant(result):
+    return [motif for motif in result.motifs if motif.significant]
+
+
+@pytest.fixture(scope="module")
+def many():
+    rng, records = np.random.default_rng(0), records_of(10_000, 150)
+    words = [noise(rng, 12) for _ in range(9)]
+    for index, word in enumerate(words):
+        plant(records, range(index * 1000, index * 1000 + 60 * (1 + index)), word, rng, rate=0.04)
+    return records, words
+
+
+def test_every_rare_motif_is_reported_once(many):
+    found = significant(gibbsite.find(many[0]))
+    assert len(found) == 9
+    assert all(sum(holds(motif, word) for motif in found) == 1 for word in many[1])
+
+
+@pytest.mark.parametrize("count", [2, 12])
+def test_motifs_gives_that_many_with_the_significant_ones_first(many, count):
+    verdicts = [motif.significant for motif in gibbsite.find(many[0], motifs=count).motifs]
+    assert verdicts == [rank < 9 for rank in range(count)]
+
+
+def test_a_catalogue_does_not_depend_on_threads(many):
+    one, two = (gibbsite.find(many[0], threads=n) for n in (1, 2))
+    assert list(one.sites) == list(two.sites)
+    assert [m.log10_p for m in one.motifs] == [m.log10_p for m in two.motifs]
+
+
+def test_a_large_input_without_motifs_still_gets_three():
+    motifs = gibbsite.find(records_of(5000, 200)).motifs
+    assert [motif.significant for motif in motifs] == [False] * 3
+
+
+@pytest.mark.parametrize("anchor", ["start", "end"])
+def test_a_short_motif_is_significant_by_its_place_and_strand(anchor):
+    rng = np.random.default_rng(1)
+    records = [record[: rng.integers(150, 400)] for record in records_of(1500, 400)]
+
+    def at(record):
+        return rng.integers(3) + (30 if anchor == "start" else len(record) - 36)
+
+    plant(records, range(300), "TATGAT", rng, rate=0.12, at=at, both=False)
+    (motif,) = significant(gibbsite.find(records))
+    middle, place = 34 if anchor == "start" else -32, motif.place
+    assert "TATGAT" in motif.consensus
+    assert place.anchor == anchor
+    assert middle - 8 < place.low <= middle < place.high < middle + 8
+    assert max(place.log10_p, place.strand_log10_p) < -3
+    assert place.forward_share > 0.9
+    assert not significant(unplaced := gibbsite.find(records, anchor="none"))
+    assert unplaced.motifs[0].place is None
+
+
+def test_sites_that_lie_anywhere_have_no_preferred_place(many):
+    assert sum(bool(str(motif.place)) for motif in significant(gibbsite.find(many[0]))) <= 1
+
+
+@pytest.mark.parametrize("divergence", [0.03, 0.12, 0.25])
+def test_a_repeat_family_is_set_aside_and_a_motif_within_it_is_judged_outside(divergence, tmp_path):
+    rng, records, word = np.random.default_rng(2), records_of(3000, 400), "TGACGCAATCGG"
+    family = noise(rng, 70) + word + noise(rng, 70)
+    plant(records, range(600), family, rng, rate=divergence)
+    plant(records, range(600, 750), word, rng, rate=0.03)
+    (result := gibbsite.find(records)).write(tmp_path)
+    (motif,) = significant(result)
+    assert holds(motif, word)
+    assert motif.width < 16
+    repeats = gibbsite.read_motifs(tmp_path / "repeats.meme")
+    commonest = "".join("ACGT"[x] for x in repeats[0].probabilities.argmax(axis=1))[:20]
+    both = family + reverse_complement(family)
+    assert any(commonest[p : p + 12] in both for p in range(9))
+    assert json.loads((tmp_path / "run.json").read_text())["repeats"][0]["kind"] == "family"
+    assert "Repeats that were set aside" in (tmp_path / "report.html").read_text()
+
+
+def test_a_simple_repeat_is_no_motif():
+    rng, records = np.random.default_rng(3), records_of(2000, 200)
+    plant(records, range(800), "CAG" * 7, rng, rate=0.05)
+    result = gibbsite.find(records, background="markov")
+    assert not significant(result)
+    assert any(holds(repeat, "CAGCAGCAG") for repeat in result.repeats)
+
+
+def test_a_half_site_that_stands_alone_is_reported():
+    rng, records = np.random.default_rng(4), records_of(3000, 100)
+    plant(records, range(1200), "TCAGCACCATGGACAGCGCC", rng, rate=0.06)
+    plant(records, range(1200, 1900), "TCAGCACCAT", rng, rate=0.03)
+    found = significant(gibbsite.find(records))
+    assert sorted(motif.width for motif in found) == [10, 20]
+
+
+@pytest.mark.parametrize(("model", "each"), [("auto", 2), ("zoops", 1)])
+def test_every_copy_in_a_promoter_is_called(model, each):
+    rng, records = np.random.default_rng(5), records_of(300, 600)
+    plant(records, range(100), "TGACGCAATCGG", rng, at=lambda _: rng.integers(280))
+    plant(records, range(100), "TGACGCAATCGG", rng, at=lambda _: rng.integers(300, 580))
+    motif = gibbsite.find(records, motifs=1, model=model).motifs[0]
+    assert len(motif.sites) == pytest.approx(100 * each, abs=3)
+    assert motif.sequence_share == pytest.approx(1 / 3, abs=0.01)
+
+
+@pytest.mark.parametrize("all_evidence", [False, True])
+def test_called_sites_are_mostly_right_and_the_rest_are_expected(all_evidence):
+    truth = gibbsite.simulate(sequences=20_000, length=100, width=10, strength=0.85, share=0.3)
+    motif = gibbsite.find(truth.sequences, motifs=1, all_evidence=all_evidence).motifs[0]
+    assert motif.consensus in (truth.motif.consensus, reverse_complement(truth.motif.consensus))
+    assert motif.sites["probability"].min() >= 0.5
+    right = np.mean(truth.in_phase(motif.sites))
+    assert right == pytest.approx(motif.sites["probability"].mean(), abs=0.03)
+    assert len(motif.sites) < motif.expected_sites == pytest.approx(6000, rel=0.1)
+
+
+def test_progress_tells_the_stage_and_the_motifs_so_far(many):
+    shares, stages = [], []
+    gibbsite.find(many[0], progress=shares.append, stage=stages.append)
+    assert shares == sorted(shares)
+    assert "Searching: 9 motifs so far" in stages
