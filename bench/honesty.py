@@ -40,12 +40,15 @@ def large_markov(data, rng):
 
 def uneven(rng):
     """10 Mb whose GC content and CpG depletion vary between the records, and along each."""
-    for _ in range(40):
+    for index in range(40):
         length = rng.choice([500, 1000, 2000])
         count, along = 10_000_000 // length, np.linspace(0, 1, length)
         waves = np.sin(np.outer(rng.uniform(2, 20, count), along) + rng.uniform(0, 7, (count, 1)))
         island = rng.uniform(0, 0.2, (count, 1)) * np.exp(-(((along - 0.8) / 0.15) ** 2))
         gc = np.clip(rng.normal(0.42, 0.08, (count, 1)) + 0.06 * waves + island, 0.1, 0.9)
+        if index % 2:  # it changes abruptly, anywhere
+            steps = np.cumsum(rng.random(gc.shape) < 1 / rng.choice([100, 300]), axis=1)
+            gc = np.take_along_axis(rng.uniform(0.25, 0.7, (count, steps.max() + 1)), steps, axis=1)
         flips = rng.integers(2, size=gc.shape, dtype=np.uint8)
         codes = np.where(rng.random(gc.shape) < gc, 1 + flips, 3 * flips)
         decayed = rng.random(gc.shape) < rng.uniform(0, 1.5) * (1 - gc)

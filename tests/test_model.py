@@ -14,7 +14,7 @@ import gibbsite
 from gibbsite import InputError
 from gibbsite.alphabet import DNA, PROTEIN
 from gibbsite.model.background import Background, adaptive_background, fitted_to, predict
-from gibbsite.model.calibration import correct, corrections
+from gibbsite.model.calibration import Cells, correct, corrections
 from gibbsite.model.corpus import plain_corpus
 from gibbsite.model.dirichlet import columns_given, log_marginal, mixture
 from gibbsite.model.duplicates import later_copies
@@ -128,7 +128,7 @@ def test_corrections_match_a_plain_twin(length):
         sums[word] += 4 * float(surprise)
     expected = before * [(contexts[w[:-1]] + 100) / (sums[w] + 100) if w else 1 for w in words]
     corpus = replace(corpus, surprise=before.copy())
-    correct(corpus, corrections(corpus, length))
+    correct(corpus, Cells(length), corrections(corpus, Cells(length)))
     np.testing.assert_allclose(corpus.surprise, expected, rtol=1e-4)
 
 

@@ -19,7 +19,7 @@ from gibbsite.errors import InputError, OptionError
 from gibbsite.genome.regions import Regions
 from gibbsite.limits import MAX_CHAIN_SITES
 from gibbsite.model.background import Background, fitted_to, predict
-from gibbsite.model.calibration import correct, corrections, order_for
+from gibbsite.model.calibration import Cells, correct, corrections, order_for, pairs_by_place
 from gibbsite.model.corpus import Corpus, plain_corpus
 from gibbsite.model.duplicates import later_copies
 from gibbsite.model.pieces import LONGEST_PIECE, Pieces, pieces_of
@@ -107,8 +107,16 @@ class Problem:
         if not fitted or self.outside is not None:
             return self
         outside = self.evidence.masking(sites)
-        correct(self.everything, corrections(outside, self.word_length))
+        self.calibrate(outside)
         return replace(self, outside=outside)  # and without the layouts of the old background
+
+    def calibrate(self, source: Corpus) -> None:
+        """Correct the background in place, to what `source` has."""
+        anchors = anchors_at(source.offsets, list(self.anchors.values()) * (not self.control))
+        for cells in *pairs_by_place(source, anchors), Cells(self.word_length):
+            factors = corrections(source, cells)
+            for corpus in filter(None, (self.everything, self.control)):
+                correct(corpus, cells, factors)
 
 
 def pose(
@@ -140,10 +148,6 @@ def pose(
     length = 1 + max(
         background.markov.order, 0 if options.order is not None else order_for(others or evidence)
     )
-    if background.adaptive:
-        factors = corrections(others or evidence, length)
-        for each in filter(None, (corpus, others)):
-            correct(each, factors)
     problem = Problem(
         options,
         corpus,
@@ -157,6 +161,8 @@ def pose(
         others,
         length,
     )
+    if background.adaptive:
+        problem.calibrate(others or evidence)
     fitting = _widest_that_fits(problem.searched, narrowest)
     return problem if fitting >= widest else replace(problem, widest=fitting)
 

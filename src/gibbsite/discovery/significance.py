@@ -13,7 +13,7 @@ import numpy as np
 
 from gibbsite.motif import SIGNIFICANCE
 
-_ERROR = 0.02
+_ERROR, _OUTNUMBERED = 0.02, 0.7
 log_tries = math.log(75)
 
 
@@ -26,11 +26,13 @@ def doubt(sites: np.ndarray, gains: np.ndarray) -> np.ndarray:
     """The part of a log likelihood ratio that a small error in the background could explain.
 
     A vague motif is a slight excess over very many chance matches. If their expected number may be
-    off by `_ERROR`, that adds to the variance of the excess. A sharp or rare motif loses nothing.
+    off by `_ERROR`, that adds to the variance of the excess. The more they outnumber the sites, the
+    more they hang on composition, and the greater the error. A sharp or rare motif loses nothing.
     """
     gains = np.maximum(gains, 1e-9)
     chance_matches = sites.astype(float) ** 2 / (2 * gains)
-    return gains * (1 - 1 / (1 + _ERROR**2 * chance_matches))
+    error = _ERROR * np.maximum(_OUTNUMBERED * chance_matches / np.maximum(sites, 1), 1) ** 2
+    return gains * (1 - 1 / (1 + error**2 * chance_matches))
 
 
 def is_significant(log_p: float | np.ndarray) -> np.ndarray:

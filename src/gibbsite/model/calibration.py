@@ -2,11 +2,14 @@
 
 Its parts are fitted one by one, and together they count some things twice. A run of A, say, is
 expected by the Markov chain, by the local composition and by the repeat model. Words that repeat
-nothing then seem rare, and on megabases any of them would pass for a motif.
+nothing then seem rare, and on megabases any of them would pass for a motif. So would the
+composition of a place that all records share, such as the CpG island at a gene's start.
 
 Under a true background, the inverse probabilities of a word's last letter sum to the number of its
 contexts. Each word's surprise is rescaled until they do.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,10 +17,24 @@ from gibbsite.compiled.jit import helper, parallel
 from gibbsite.compiled.memory import scratch
 from gibbsite.model.corpus import Corpus, CorpusArrays
 from gibbsite.model.markov import record_at
+from gibbsite.model.places import ZONES, Anchors
 
 _LETTERS_FOR_ORDER = {3: 192_000, 4: 4e6, 5: 16e6}  # a higher one would absorb short motifs
 _FIRMNESS = 100  # pseudo-contexts that hold a correction near 1
+_BANDS, _NARROWEST_BAND = (
+    32,
+    32,
+)  # letters; a narrower one would absorb a motif that keeps its place
 _TASK, _STEP = 1 << 17, 4096  # letters
+
+
+class Cells(NamedTuple):
+    """What gets a correction of its own: each word, in each band of positions."""
+
+    length: int
+    bands: int = 1
+    width: int = 1  # of a band
+    origins: np.ndarray = np.zeros(0, np.int64)  # [record]: where its first band begins
 
 
 def order_for(corpus: Corpus) -> int:
@@ -25,31 +42,41 @@ def order_for(corpus: Corpus) -> int:
     return max((order for order, least in _LETTERS_FOR_ORDER.items() if size >= least), default=0)
 
 
-def corrections(corpus: Corpus, length: int) -> np.ndarray:
-    """A factor for the surprise of each word's last letter, and then one for no word."""
-    words, size = corpus.letters**length, len(corpus.codes)
-    span = max(_TASK, 16 * words)
-    parts = np.zeros((-(-size // span), words + 8, 2))  # a cache line apart
-    _tally(len(parts), corpus.arrays, length, span, parts, work=3 * size)
-    seen, surprise = parts.sum(axis=0)[:words].reshape(-1, corpus.letters, 2).transpose(2, 0, 1)
+def pairs_by_place(corpus: Corpus, anchors: Anchors) -> list[Cells]:
+    """For each anchor, if there are letters enough."""
+    found = []
+    for origins, step in zip(anchors.origins, anchors.steps.tolist(), strict=True):
+        span = min(ZONES * step, int(corpus.lengths.max()))
+        width = max(span // _BANDS, _NARROWEST_BAND)
+        if order_for(corpus) and span >= 4 * width:
+            found.append(Cells(2, span // width, width, origins))
+    return found
+
+
+def corrections(corpus: Corpus, cells: Cells) -> np.ndarray:
+    """A factor for the surprise of each cell's last letter, and then one for no word."""
+    count, size = cells.bands * corpus.letters**cells.length, len(corpus.codes)
+    span = max(_TASK, 16 * count)
+    parts = np.zeros((-(-size // span), count + 8, 2))  # a cache line apart
+    _tally(len(parts), corpus.arrays, cells, span, parts, work=3 * size)
+    seen, surprise = parts.sum(axis=0)[:count].reshape(-1, corpus.letters, 2).transpose(2, 0, 1)
     factors = (seen.sum(axis=1, keepdims=True) + _FIRMNESS) / (
         surprise / corpus.frequencies + _FIRMNESS
     )
     return np.append(factors, 1).astype(np.float32)
 
 
-def correct(corpus: Corpus, factors: np.ndarray) -> None:
+def correct(corpus: Corpus, cells: Cells, factors: np.ndarray) -> None:
     """Rescale the corpus's surprises in place."""
-    length = round(np.log(len(factors) - 1) / np.log(corpus.letters))
-    _correct(
-        -(-len(corpus.codes) // _STEP), corpus.arrays, length, factors, work=2 * len(corpus.codes)
-    )
+    size = len(corpus.codes)
+    _correct(-(-size // _STEP), corpus.arrays, cells, factors, work=2 * size)
 
 
 @helper
-def _spell_words(corpus: CorpusArrays, length: int, low: int, out: np.ndarray) -> None:
-    """The word that ends at each position from `low` on, or one past the last if there is none."""
-    none, skipped = np.int32(corpus.letters**length), min(max(length - 1 - low, 0), len(out))
+def _spell_cells(corpus: CorpusArrays, cells: Cells, low: int, out: np.ndarray) -> None:
+    """The cell that ends at each position from `low` on, or one past the last if there is none."""
+    length, each = cells.length, np.int32(corpus.letters**cells.length)
+    none, skipped = np.int32(each * cells.bands), min(max(length - 1 - low, 0), len(out))
     words, unknown = out[skipped:], scratch(_STEP, np.bool_)
     out[:], unknown[:] = 0, False
     for back in range(length if len(words) else 0):
@@ -57,30 +84,37 @@ def _spell_words(corpus: CorpusArrays, length: int, low: int, out: np.ndarray) -
         for p in range(len(words)):
             words[p] += unit * np.int32(codes[p])
             unknown[p] |= codes[p] == corpus.letters
+    for record in range(record_at(corpus.offsets, low), len(corpus.offsets) - 1):
+        first, end = corpus.offsets[record] - low, corpus.offsets[record + 1] - low
+        if first >= len(out):
+            break
+        if cells.bands > 1:
+            part, scale = out[max(first, 0) : end], np.float32(1 / cells.width)
+            along = np.int32(low + max(first, 0) - cells.origins[record])
+            for p in range(len(part)):
+                band = np.int32(np.float32(along + np.int32(p)) * scale)
+                part[p] += each * min(max(band, np.int32(0)), np.int32(cells.bands - 1))
+        out[max(first, 0) : max(first + length - 1, 0)] = none
     for p in range(len(words)):
         words[p] = none if unknown[p] else words[p]
-    for first in corpus.offsets[record_at(corpus.offsets, low) :]:
-        if first >= low + len(out):
-            break
-        out[max(first - low, 0) : max(first + length - 1 - low, 0)] = none
 
 
 @parallel
-def _tally(task: int, corpus: CorpusArrays, length: int, span: int, parts: np.ndarray) -> None:
+def _tally(task: int, corpus: CorpusArrays, cells: Cells, span: int, parts: np.ndarray) -> None:
     words = scratch(_STEP, np.int32)
     sums = parts[task]
     end = min((task + 1) * span, len(corpus.codes))
     for low in range(task * span, end, _STEP):
         surprise = corpus.surprise[low : min(low + _STEP, end)]
-        _spell_words(corpus, length, low, words[: len(surprise)])
+        _spell_cells(corpus, cells, low, words[: len(surprise)])
         for p in range(len(surprise)):
             sums[np.uint64(words[p]), 0] += 1
             sums[np.uint64(words[p]), 1] += surprise[p]
 
 
 @parallel
-def _correct(task: int, corpus: CorpusArrays, length: int, factors: np.ndarray) -> None:
+def _correct(task: int, corpus: CorpusArrays, cells: Cells, factors: np.ndarray) -> None:
     words, surprise = scratch(_STEP, np.int32), corpus.surprise[task * _STEP : (task + 1) * _STEP]
-    _spell_words(corpus, length, task * _STEP, words[: len(surprise)])
+    _spell_cells(corpus, cells, task * _STEP, words[: len(surprise)])
     for p in range(len(surprise)):
         surprise[p] *= factors[np.uint64(words[p])]
