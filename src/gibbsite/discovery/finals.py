@@ -17,7 +17,7 @@ from gibbsite.discovery.posterior import Posterior, summarise
 from gibbsite.discovery.problem import Problem
 from gibbsite.discovery.rivals import markov_discounts
 from gibbsite.discovery.search import Field
-from gibbsite.discovery.significance import Verdict, judge
+from gibbsite.discovery.significance import Verdict, doubt, judge
 from gibbsite.model.places import PLACES, ZONES
 from gibbsite.model.windows import ZOOPS
 from gibbsite.sample.listed import Schedule, run_chains
@@ -91,10 +91,14 @@ def _on_shortlists(
         chances = site_probabilities(pieces, model, lists, tallies, rng).sites
         return typical_sites(pieces, lists, chances, means.widths, np.arange(means.size))
 
+    doubts = field.doubts
+    if pieces.site_model == ZOOPS:  # the chains may have moved on to something vaguer
+        doubts = doubt(means.sites, site_probabilities(pieces, model, lists, means, rng).gains[:, 0])
+
     # A preference is tested on sites that were drawn without it, or they would confirm any.
     either_strand = sites_under(means._replace(places=means.places * (np.arange(PLACES) < ZONES)))
     anywhere = sites_under(means._replace(anchors=np.full(means.size, NO_ANCHOR)))
     places = preferences(pieces, list(problem.anchors), means, anywhere, either_strand)
-    discounts = field.doubts + markov_discounts(problem, either_strand)
+    discounts = doubts + markov_discounts(problem, either_strand)
     verdicts = judge(trace.evidence, discounts, log_p_against_control(problem, means, rng))
     return list(map(Finalist, posteriors, verdicts, places, field.ranks.tolist()))
