@@ -9,6 +9,7 @@ from common import load, parser, seconds_of, stem
 
 import gibbsite
 from gibbsite.genome.promoters import Promoters
+from gibbsite.genome.records import NamedRecords
 
 SUITES = ["chip", "dap", "regulons", "genes", "targets", "ecoli", "families"]
 
@@ -20,10 +21,9 @@ def inputs(data, name):
         for path in sorted((data / "regulons/genes").iterdir()):
             yield path.stem, *every.split(path, mask_lowercase=False)
     elif name == "targets":
-        every = gibbsite.read_sequences(data / "promoters/human_hg38.fa.gz")
-        for path in sorted((data / "targets").rglob("*.txt")):
-            chosen = np.isin(every.names, path.read_text().split())
-            yield path.stem, *(every.select(np.flatnonzero(side)) for side in (chosen, ~chosen))
+        every = NamedRecords(data / "promoters/human_hg38.fa.gz", None, mask_lowercase=False)
+        for path in sorted((data / "targets").glob("*.txt")):
+            yield path.stem, *every.split(path)
     else:
         for path in sorted((data / name).glob("*.fa.gz")):
             yield stem(path), path, None

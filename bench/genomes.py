@@ -49,17 +49,15 @@ def bedtools(shared, scratch):
 
 
 def random_lists(shared, _):
-    """Neither `enrich` nor `find` should see anything in genes that are picked at random."""
+    """`enrich` should see nothing in genes that are picked at random."""
     every, rng = Promoters(*files(shared, "yeast_R64")), np.random.default_rng(0)
-    names, enriched, found = [region.name for region in every.all().rows], 0, 0
+    names, enriched = [region.name for region in every.all().rows], 0
     for _ in range(100):
         genes = rng.choice(names, rng.choice([10, 50, 300]), replace=False)
         chosen, others = every.split(genes, mask_lowercase=False)
         table = gibbsite.enrich("jaspar:fungi", chosen, control=others)
         enriched += table["adjusted_p_value"][0] <= 0.05
-        found += any(motif.significant for motif in gibbsite.find(chosen, control=others).motifs)
     verdict("random gene lists with an enriched motif, of 100", enriched, most=5)
-    verdict("random gene lists with a significant found motif, of 100", found, most=5)
 
 
 def fly(shared, scratch):

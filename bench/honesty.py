@@ -1,11 +1,17 @@
 """False reports on motif-free input, calibration of site probabilities, and subtle motifs."""
 
+import logging
+from functools import partial
+from pathlib import Path
+
 import numpy as np
 from common import parser, seconds_of, verdict
+from short import peptides
 
 import gibbsite
 from gibbsite.alphabet import DNA
 from gibbsite.model.markov import fit_markov
+from gibbsite.model.priors import protein_frequencies
 from gibbsite.model.shuffle import shuffled
 from gibbsite.sequences import Sequences
 from gibbsite.simulation import walk
@@ -56,10 +62,48 @@ def uneven(rng):
         yield "uneven", [DNA.decode(row) for row in codes]
 
 
+def short_dna(rng):
+    for _ in range(200):
+        mean, spread = rng.uniform(0.3, 0.7), rng.uniform(0, 0.1)
+        gc = np.clip(rng.normal(mean, spread, rng.choice([20, 100, 1000])), 0.1, 0.9)
+        strong = rng.random((len(gc), rng.integers(10, 41))) < gc[:, None]
+        letters = np.array(list("ATCG"))[2 * strong + rng.integers(2, size=strong.shape)]
+        yield "short", ["".join(row) for row in letters]
+
+
+def uneven_peptides(rng):
+    """The set has a composition of its own and, in half the sets, so has each peptide."""
+    for _ in range(200):
+        usual, length = rng.dirichlet(30 * protein_frequencies()), rng.choice([9, 15, 30])
+        own = rng.dirichlet(rng.choice([20, 1e6]) * usual + 1e-3, rng.choice([20, 60, 500]))
+        yield "peptides", [peptides(rng, 1, length, frequencies=row)[0] for row in own]
+
+
+def gene_lists(path, sizes, rng):
+    every = gibbsite.read_sequences(path)
+    for _ in range(200):
+        yield "list", every.select(rng.choice(len(every), rng.choice(sizes), replace=False)), every
+
+
+def nulls(data):
+    human = data / "promoters/human_hg38.fa.gz"
+    yeast = data / "promoters/yeast_up800_noorf.fa.gz"
+    return {
+        "real_sets": partial(motif_free, data),
+        "order_3": partial(large_markov, data),
+        "uneven_10Mb": uneven,
+        "short_dna": short_dna,
+        "peptides": uneven_peptides,
+        "human_lists": partial(gene_lists, human, [30, 100, 300, 600]),
+        "yeast_lists": partial(gene_lists, yeast, [10, 30, 100, 300]),
+    }
+
+
 def null(inputs, name):
     false = count = 0
-    for count, (kind, sequences) in enumerate(inputs, 1):
-        motifs = gibbsite.find(sequences, seed=count, library=None).motifs
+    for count, (kind, sequences, *control) in enumerate(inputs, 1):
+        control = control[0] if control else None
+        motifs = gibbsite.find(sequences, control=control, seed=count, library=None).motifs
         if reported := [(m.consensus, round(m.log10_p, 1)) for m in motifs if m.significant]:
             false += 1
             print(f"  {kind}, {len(sequences)} sequences: {reported}")
@@ -121,14 +165,14 @@ def subtle(chains):
 
 if __name__ == "__main__":
     arguments = parser(__doc__)
-    arguments.add_argument("checks", nargs="*", default=["null", "uneven", "calibration", "subtle"])
+    checks = [*nulls(Path()), "calibration", "subtle"]
+    arguments.add_argument("checks", nargs="*", default=checks, help=", ".join(checks))
     arguments.add_argument("--chains", type=int, default=2048)
     given = arguments.parse_args()
-    if "null" in given.checks:
-        null(motif_free(given.shared / "data", np.random.default_rng(1)), "motif-free")
-        null(large_markov(given.shared / "data", np.random.default_rng(2)), "large order-3")
-    if "uneven" in given.checks:
-        null(uneven(np.random.default_rng(3)), "10 Mb uneven")
+    logging.disable()
+    for seed, (name, inputs) in enumerate(nulls(given.shared / "data").items(), 1):
+        if name in given.checks:
+            null(inputs(np.random.default_rng(seed)), name)
     if "calibration" in given.checks:
         calibration("zoops", 100, 200, share=0.8)
         calibration("zoops", 3000, 15, share=0.7)

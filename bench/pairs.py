@@ -30,6 +30,23 @@ def accuracy(shared, scratch):
         verdict("  median seconds", np.median(seconds), most=0.3)
 
 
+def relatedness(shared, _):
+    """Real pairs, their shuffles, and unrelated pairs that are rich in the same five residues."""
+    rng, odds = np.random.default_rng(0), {"real": [], "shuffled": [], "rich in SPEKQ": []}
+    for path in sorted((shared / "data/pairs").glob("*.fa")):
+        real = [list(letters) for _, letters in gibbsite.read_sequences(path).items()]
+        shuffled, share = list(map(rng.permutation, real)), rng.uniform(0.3, 0.9)
+        rich = [
+            np.where(rng.random(len(s)) < share, rng.choice(list("SPEKQ"), len(s)), s)
+            for s in shuffled
+        ]
+        for values, pair in zip(odds.values(), (real, shuffled, rich), strict=True):
+            values.append(gibbsite.align(*map("".join, pair), sweeps=100).log10_odds)
+    for name, values in odds.items():
+        target = {"least": 0.9} if name == "real" else {"most": 0.05}
+        verdict(f"{name} pairs called related", np.mean(np.array(values) >= 1), **target)
+
+
 def speed(shared, scratch):
     """Iterations of one chain on one core. A difference of two runs leaves start-up out."""
     paths = sorted((shared / "data/pairs").glob("*.fa"))
@@ -82,4 +99,4 @@ def long_pair(_, scratch):
 
 
 if __name__ == "__main__":
-    run_checks(__doc__, accuracy, speed, coverage, long_pair)
+    run_checks(__doc__, accuracy, relatedness, speed, coverage, long_pair)

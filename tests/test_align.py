@@ -139,3 +139,13 @@ def test_the_command_reads_gapped_input_and_writes_its_files(cli, file, tmp_path
 def test_errors(file, content, message):
     with pytest.raises(InputError, match=message):
         gibbsite.align(file(content))
+
+
+def test_a_shared_composition_is_no_sign_of_descent():
+    rng = np.random.default_rng(0)
+    residues = list("SPEKQ" * 6 + "ACDEFGHIKLMNPQRSTVWY")
+    for _ in range(5):
+        a, b = rng.choice(residues, (2, 200))
+        assert gibbsite.align("".join(a), "".join(b), sweeps=50).log10_odds < 1
+    related = np.where(rng.random(200) < 0.5, a, b)
+    assert gibbsite.align("".join(a), "".join(related), sweeps=50).log10_odds > 5

@@ -10,8 +10,8 @@ from test_motif_files import HOMER, JASPAR, MEME, TRANSFAC
 
 import gibbsite
 from gibbsite.alphabet import DNA
-from gibbsite.genome.gene_list import GeneIndex
-from gibbsite.read.annotation import Gene, read_genes
+from gibbsite.genome.gene_list import GeneIndex, Names
+from gibbsite.read.annotation import read_genes
 from gibbsite.read.background import read_word_frequencies
 from gibbsite.read.positions import read_start_weights
 from gibbsite.read.priors import read_mixture
@@ -89,7 +89,7 @@ def start_weights(path):
 
 
 def gene_list(path):
-    known = [Gene(name, "c", 0, 1, "+") for name in ("one", "two", "three")]
+    known = [Names(name, "", ()) for name in ("one", "two", "three")]
     for row in GeneIndex(known).rows_named(path):
         assert known[row].id.encode() in path.read_bytes()
 

@@ -7,7 +7,7 @@ import pytest
 
 import gibbsite
 from gibbsite.alphabet import DNA
-from gibbsite.scanning.strata import one_sided_test
+from gibbsite.compare.trend import log_gains, log_p_of
 
 
 def varied(rng, count, gc, length):
@@ -49,5 +49,18 @@ def test_only_the_planted_motif_is_enriched(library, control):
 def test_one_stratum_is_near_fishers_exact_test_and_errs_on_the_safe_side(table):
     a, n, c, m = table
     ways = sum(math.comb(n, k) * math.comb(m, a + c - k) for k in range(a, min(n, a + c) + 1))
-    log_p, _ = one_sided_test(*(np.array([v], float) for v in (a, c, n, m)))
+    log_p = log_p_of(log_gains(np.array([[[m - c, n - a], [c, a]]]), np.array([0, 1])))
     assert -0.3 < log_p - math.log(ways / math.comb(n + m, a + c)) < 1.5
+
+
+def test_the_trend_matches_a_plain_twin():
+    rng, amounts = np.random.default_rng(0), np.array([0, 0.5, 1, 1.5])
+    for _ in range(10):
+        table = rng.poisson(rng.uniform(1, 30, (3, 1, 2)) * np.exp(np.outer(amounts, [-1, -0.3])))
+        slopes, levels = np.linspace(0, 4, 201)[:, None], np.linspace(-8, 8, 1601)
+        fits = -0.25 * slopes[:, 0]
+        for cells in table:
+            logits = levels[:, None] + slopes[..., None] * amounts
+            each = cells[:, 1] * logits - cells.sum(axis=1) * np.logaddexp(0, logits)
+            fits = fits + each.sum(axis=2).max(axis=1)
+        assert log_gains(table, amounts) == pytest.approx(fits.max() - fits[0], abs=0.01)

@@ -110,8 +110,9 @@ def test_data_frames_and_notebooks(ctcf):
 def test_the_reported_command_reproduces_the_run(cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copy(DATA / "crp.fa", "it's $(mine).fa")
+    (tmp_path / "control.fa").write_text(f">c\n{gibbsite.simulate(length=5000).sequences[0]}")
     gibbsite.find(
-        "it's $(mine).fa", width=(18, 22), shifts=False, seed=4, control=DATA / "crp.fa"
+        "it's $(mine).fa", width=(18, 22), shifts=False, seed=4, control="control.fa"
     ).write("first")
     command = unescape(
         re.search(r">(gibbsite find .*)</pre>", (tmp_path / "first/report.html").read_text())[1]

@@ -17,6 +17,7 @@ class Sequences:
     codes: np.ndarray
     offsets: np.ndarray
     alphabet: Alphabet
+    descriptions: Sequence[str] = ()  # the rest of each FASTA header, if they were read
 
     def __len__(self) -> int:
         return len(self.names)

@@ -24,7 +24,7 @@ from gibbsite.discovery.find import run_job
 from gibbsite.discovery.job import Job, JobReader
 from gibbsite.errors import InputError, OptionError
 from gibbsite.matching import marked
-from gibbsite.read.sequences import is_path
+from gibbsite.read.sequences import SequenceSource, is_path
 from gibbsite.read.text import uncompressed_name
 from gibbsite.report.found import found_files
 from gibbsite.table import Table, labels
@@ -41,6 +41,7 @@ def batch(
     inputs: Iterable[str | os.PathLike],
     output: str | os.PathLike,
     *,
+    sequences: SequenceSource | None = None,
     scheduler: str | None = None,
     threads: int | None = None,
     progress: Callable[[float], None] | None = None,
@@ -52,7 +53,9 @@ def batch(
     already holds its result under these options is skipped.
 
     Args:
-        inputs: FASTA files. With `genome` and `annotation`, gene lists; with `genome` alone, BED.
+        inputs: FASTA files. With `sequences`, or `genome` and `annotation`, gene lists; with
+            `genome` alone, BED files.
+        sequences: The promoters of all genes, for the gene lists to pick from.
         scheduler: The address of a Dask scheduler. By default, work is done here.
         threads: How many inputs to work on at once, here.
         **options: Those of `find`.
@@ -64,7 +67,7 @@ def batch(
         raise InputError(f"{old} is another program's; choose another folder")
     errors: dict[str, str] = {}
     with using_threads(threads):
-        cpus, job_for = thread_count(), JobReader(**options).for_each()
+        cpus, job_for = thread_count(), JobReader(**options).for_each(sequences)
     finished = 0
 
     def settle(path: str, error: object = None) -> None:

@@ -47,7 +47,10 @@ Genome = Annotated[str | None, typer.Option(metavar="FASTA", help="A genome, ins
 Annotation = Annotated[
     str | None, typer.Option(metavar="GFF3|GTF|BED", help="Take the promoters of its genes.")
 ]
-Genes = Annotated[str | None, typer.Option(metavar="LIST", help="Take only these genes.")]
+Genes = Annotated[
+    str | None,
+    typer.Option(metavar="LIST", help="Take only these genes, or these records of SEQS."),
+]
 Upstream = Annotated[
     int | None, typer.Option(help="Bases before each gene. [default: up to 800, clipped]")
 ]
@@ -73,7 +76,8 @@ def with_options_of(other: Callable[..., None], *left_out: str) -> Callable[[Com
             parameter.replace(kind=parameter.KEYWORD_ONLY)
             for function in (command, other)
             for parameter in signature(function).parameters.values()
-            if parameter.name not in ("options", *left_out)
+            if parameter.name != "options"
+            and (function is command or parameter.name not in left_out)
         ]
         command.__signature__ = Signature(parameters)  # type: ignore[attr-defined]
         return command

@@ -88,17 +88,24 @@ def find(
         _summarise(result, output)
 
 
-@common.with_options_of(find, "sequences", "genes", "regions")  # those name its one input
+@common.with_options_of(find, "sequences", "regions")  # those name its one input
 def batch(
     inputs: Annotated[
-        list[str], Argument(help="FASTA files; with --genome, gene lists or BED files.")
+        list[str], Argument(help="FASTA files; or gene lists or BED files, see below.")
     ],
+    sequences: Annotated[
+        str | None, Option(metavar="SEQS", help="All genes' promoters. The inputs are gene lists.")
+    ] = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")
     ] = None,
     **options: Any,
 ) -> None:
-    """Run find on many inputs, skipping those that are finished."""
+    """Run find on many inputs, skipping those that are finished.
+
+    With --sequences or --annotation they are gene lists, and with --genome alone BED files.
+    """
+    options["sequences"] = sequences
     with common.progress_bar("Finding motifs", options["quiet"]) as progress:
         summary = gibbsite.batch(
             inputs, scheduler=scheduler, progress=progress, **common.passed_on(options)

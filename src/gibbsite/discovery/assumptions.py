@@ -7,8 +7,9 @@ import numpy as np
 
 from gibbsite.discovery.options import BACKGROUNDS, FindOptions
 from gibbsite.errors import InputError, OptionError, check_range
-from gibbsite.limits import MAX_ORDER
+from gibbsite.limits import MAX_ORDER, MAX_WIDTH
 from gibbsite.model.background import Background, adaptive_background
+from gibbsite.model.calibration import order_for
 from gibbsite.model.corpus import Corpus
 from gibbsite.model.dirichlet import mixture
 from gibbsite.model.markov import fit_markov, markov_from
@@ -81,6 +82,11 @@ def choose_background(
     return adaptive_background(markov, evidence.codes, evidence.offsets)
 
 
+def word_length(options: FindOptions, background: Background, source: Corpus) -> int:
+    """Of the words that the background is to get right."""
+    return 1 + max(background.markov.order, 0 if options.order is not None else order_for(source))
+
+
 def _suitable_order(source: Corpus, role: str) -> int:
     """Fitted to the input, a high order would absorb the motif itself."""
     if source.letters > 4:
@@ -99,7 +105,7 @@ def choose_model(options: FindOptions, given: Given, corpus: Corpus) -> Model:
         columns = mixture([1], [[options.pseudocount] * letters])
     else:
         narrowest, widest = options.widths(nucleic=letters == 4)
-        columns = default_prior(frequencies, fixed_width=narrowest == widest)
+        columns = default_prior(frequencies, narrowest == widest, corpus.lengths.max() <= MAX_WIDTH)
     classes = np.array([0, 1, 1, 0]) if corpus.strands == 2 else np.arange(letters)
     weights, alphas = given.background_prior or (np.ones(1), np.ones((1, letters)))
     background = mixture(weights, [np.bincount(classes, row) for row in alphas])

@@ -11,9 +11,10 @@ from gibbsite.discovery.finals import Finalist, sample_and_judge
 from gibbsite.discovery.options import FEWEST_MOTIFS
 from gibbsite.discovery.problem import Problem
 from gibbsite.discovery.repeats import Repeat, are_simple, copied_families
-from gibbsite.discovery.search import HOPE, Field, Search
+from gibbsite.discovery.search import Field, Search
 from gibbsite.discovery.significance import is_significant
 from gibbsite.discovery.sites import Calls, call_sites
+from gibbsite.discovery.tuning import TUNING
 from gibbsite.limits import MAX_MOTIFS
 from gibbsite.model.similarity import all_overlaps, departures, first_of_each
 from gibbsite.provenance import Stopwatch
@@ -22,7 +23,6 @@ from gibbsite.sample.tallies import Tallies
 log = logging.getLogger(__name__)
 
 Report = Callable[[float, str], None]  # takes the share of the work done, and what is going on
-_TWIN, _WHOLE = 0.8, 0.75  # a twin's containment, and the likeness that a half-site stays under
 _FRUITLESS_PASSES = 3
 
 
@@ -36,7 +36,7 @@ class Entry(NamedTuple):
 
     @property
     def score(self) -> float:
-        return float(self.finalist.posterior.convergence.scores.max())
+        return self.finalist.score
 
 
 class Catalogue:
@@ -67,6 +67,8 @@ class Catalogue:
             self._enter(self._blank())
         self.entries.sort(key=lambda entry: (not entry.significant, -entry.score))
         count = max(self.least, sum(entry.significant for entry in self.entries))
+        if shared := sum(entry.finalist.verdict.in_control for entry in self.entries[count:]):
+            log.info(f"Left out {shared} motifs that are real, but not rarer in the control.")
         return self.entries[: min(count, self.most)], self.repeats
 
     def _is_complete(self) -> bool:
@@ -100,10 +102,10 @@ class Catalogue:
         ]
         field = field.select(np.flatnonzero(~simple))
         matrices = list(map(field.motifs.matrix, range(field.motifs.size)))
-        field = field.select(self._novel(matrices, field.evidence > HOPE))
-        hopeful = is_significant(-field.evidence - HOPE)
-        count = min(max(hopeful.sum(), missing), self.most - known)
-        return field.select(np.sort(np.argsort(~hopeful, kind="stable")[:count]))
+        field = field.select(self._novel(matrices, field.evidence > TUNING.hope))
+        hopeful = is_significant(-field.evidence - TUNING.slack - TUNING.hope / 2)
+        chosen = np.flatnonzero(hopeful | (np.arange(len(hopeful)) < missing))
+        return field.select(chosen[: self.most - known])
 
     def _blank(self) -> Field:
         """A motif without sites, whose chains all begin at random."""
@@ -140,7 +142,7 @@ class Catalogue:
         counts = [entry.finalist.posterior.draws.matrix(0) for entry in self.entries] + counts
         matrices = [departures(each, corpus.frequencies) for each in counts]
         fit = all_overlaps(matrices, matrices, corpus.strands)
-        twins = fit.containment >= _TWIN
-        twins[:, first:] &= (fit.likeness[:, first:] >= _WHOLE) | ~real
+        twins = fit.containment >= TUNING.twin
+        twins[:, first:] &= (fit.likeness[:, first:] >= TUNING.whole) | ~real
         twins[:, :first] = False
         return first_of_each(twins)[first:] - first

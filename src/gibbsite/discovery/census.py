@@ -1,12 +1,14 @@
 """A census of words, spaced word pairs and their positions. The commonest become seeds."""
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
 from gibbsite.compiled.jit import helper, inline, parallel
 from gibbsite.compiled.memory import scratch
+from gibbsite.discovery.tuning import TUNING
 from gibbsite.model.pieces import PER_NAT, ROOM, Pieces, sum_logs, zone_of
 from gibbsite.model.places import ZONES
 from gibbsite.sample.tallies import NO_ANCHOR, Tallies
@@ -17,10 +19,8 @@ _SPAN = 24  # of a word, at most
 _HALVES, _SHORT_WORDS = 4**5, 4**6  # the most that there are of each
 _BINS = 64  # of position
 _LONG = 1_000_000, 8_000_000  # the letters from which words of 10, and pairs of 5, recur
-_TOLERANCE = 0.25  # on megabases, an excess of this share may be the background's error
 _STRIPE = 16_000_000  # letters in a task
 _KEPT = 512  # words of each shape
-_WORD_SITES, _SHARPNESS = 12, 0.9  # a seed has at least this many sites; this many follow its word
 _MOST_LOG = 8 * PER_NAT
 _SURPRISES = np.exp(np.arange(-_MOST_LOG, _MOST_LOG + 1) / PER_NAT).astype(np.float32)
 
@@ -56,11 +56,14 @@ class Words(NamedTuple):
         places = np.arange(widest) - (seeds.widths - self.spans)[:, None] // 2
         spelled = np.take_along_axis(self.letters, np.clip(places, 0, _SPAN - 1), axis=1)
         columns = np.vstack(
-            [_SHARPNESS * np.eye(letters) + (1 - _SHARPNESS) * frequencies, frequencies]
+            [
+                TUNING.seed_sharpness * np.eye(letters) + (1 - TUNING.seed_sharpness) * frequencies,
+                frequencies,
+            ]
         )
         matrices = columns[np.where((places >= 0) & (places < _SPAN), spelled, FREE)]
         seeds.counts[..., 0] = np.rint(
-            np.maximum(self.excess, _WORD_SITES)[:, None, None] * matrices
+            np.maximum(self.excess, TUNING.seed_sites)[:, None, None] * matrices
         )
         low, high = self.zones.T[..., None]
         inside = (
@@ -71,12 +74,23 @@ class Words(NamedTuple):
         return seeds
 
 
-def census(pieces: Pieces, claims: np.ndarray, frequencies: np.ndarray, widest: int) -> Words:
-    """The unclaimed words that most exceed what the background expects, best first."""
-    size, shapes = len(pieces.corpus.codes), _shapes(pieces, widest)
+def census(
+    pieces: Pieces,
+    claims: np.ndarray,
+    frequencies: np.ndarray,
+    widest: int,
+    control: Callable[[Shapes], np.ndarray] | None = None,
+) -> Words:
+    """The unclaimed words that most exceed what the background expects, best first.
+
+    `control` gives how often a control would have each word: they must exceed that too.
+    """
+    size, shapes = len(pieces.corpus.codes), _shapes(pieces, widest, alone=control is None)
     count, stripes = len(shapes.gaps), min(1 + size // _STRIPE, 2)
     tallies = np.zeros((stripes, shapes.offsets[-1], 2), np.float32)
-    _tally(count * stripes, pieces, claims, shapes, tallies, work=2 * count * size)
+    arguments = pieces, claims, shapes, stripes, np.zeros(len(pieces.records), np.int64), tallies
+    _tally(count * stripes, *arguments, work=2 * count * size)
+    usual = control(shapes) if control else np.zeros(shapes.offsets[-1], np.float32)
     letters = np.full((count * _KEPT, _SPAN), FREE, np.int8)
     scores = np.full(count * _KEPT, -np.inf)
     spans, anchors = (np.repeat(a, _KEPT) for a in (sum(shapes[:3]), shapes.anchors))
@@ -88,19 +102,32 @@ def census(pieces: Pieces, claims: np.ndarray, frequencies: np.ndarray, widest: 
         anchors,
         np.tile([0, ZONES], (len(scores), 1)),
     )
-    _rank(count, pieces, shapes, frequencies, tallies, words, work=10 * tallies[0].size)
+    _rank(count, pieces, shapes, frequencies, tallies, usual, words, work=10 * tallies[0].size)
     return words.select(np.argsort(-scores, kind="stable")[: np.isfinite(scores).sum()])
 
 
-def _shapes(pieces: Pieces, widest: int) -> Shapes:
-    """Longer words are counted only where there are letters enough for them to recur."""
+def counts_by_group(pieces: Pieces, shapes: Shapes, groups: np.ndarray) -> np.ndarray:
+    """`[group, cell]`, given each piece's group."""
+    count, size = len(shapes.gaps), len(pieces.corpus.codes)
+    tallies = np.zeros((groups.max(initial=0) + 1, shapes.offsets[-1], 1), np.float32)
+    arguments = pieces, np.zeros(size, np.uint8), shapes, 1, groups, tallies
+    _tally(count, *arguments, work=2 * count * size)
+    return tallies[..., 0]
+
+
+def _shapes(pieces: Pieces, widest: int, alone: bool) -> Shapes:
+    """Longer words are counted only where there are letters enough for them to recur.
+
+    Positions and the longest gaps are counted only for an input `alone`, without a control.
+    """
     letters, size = pieces.corpus.letters, len(pieces.corpus.codes)
     if letters == 4:
         half = 3 + (size > _LONG[0] / 3) + (size > _LONG[1])
         shapes = [(5, 0, 5)] * (size > _LONG[0]) + [(4, 0, 4), (3, 0, 3)]
         shapes += [(half, gap, half) for gap in range(1, 12 * (half > 3))]
         shapes += [
-            (max(half - 1, 3), gap, max(half - 1, 3)) for gap in range(1, 19 - 7 * (half > 4))
+            (max(half - 1, 3), gap, max(half - 1, 3))
+            for gap in range(1, 19 - 7 * (half > 4 or not alone))
         ]
     else:
         shapes = [(2, 0, 2)] * (size > 1e5) + [(2, gap, 1) for gap in range(4)]
@@ -110,31 +137,40 @@ def _shapes(pieces: Pieces, widest: int) -> Shapes:
     rows = [(*shape, NO_ANCHOR) for shape in shapes if sum(shape) <= widest] or [
         (*shortest, NO_ANCHOR)
     ]
-    rows = [(*shortest, anchor) for anchor in range(len(pieces.masses))] + rows
+    rows = [(*shortest, anchor) for anchor in range(len(pieces.masses) * alone)] + rows
     lefts, gaps, rights, anchors = np.array(rows).T.copy()
     cells = letters ** (lefts + rights) * np.where(anchors == NO_ANCHOR, 1, _BINS)
     return Shapes(lefts, gaps, rights, anchors, offsets_of(cells))
 
 
 @parallel
-def _tally(task: int, pieces: Pieces, claims: np.ndarray, shapes: Shapes, out: np.ndarray) -> None:
-    """Count one shape's words in one stripe of the blocks, and sum their surprises.
+def _tally(
+    task: int,
+    pieces: Pieces,
+    claims: np.ndarray,
+    shapes: Shapes,
+    stripes: int,
+    groups: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """Count one shape's words in one stripe of the blocks. Given room, sum their surprises too.
 
-    A word's first letter is its lowest digit.
+    A row of `out` takes a stripe, or else a group of pieces. A word's first letter is its lowest
+    digit.
     """
-    (shape, stripe), runs, letters = divmod(task, len(out)), pieces.runs, pieces.corpus.letters
+    (shape, stripe), runs, letters = divmod(task, stripes), pieces.runs, pieces.corpus.letters
     left, right, anchor = shapes.lefts[shape], shapes.rights[shape], shapes.anchors[shape]
-    apart, tallies = left + shapes.gaps[shape], out[stripe, shapes.offsets[shape] :]
+    apart, weighing = left + shapes.gaps[shape], out.shape[2] > 1
     sums, logs, words = scratch(ROOM, np.int16), scratch(ROOM, np.int16), scratch(ROOM, np.int32)
     free = scratch(ROOM, np.float32)
     lefts = scratch(ROOM, np.int16)
     rights = scratch(ROOM, np.int16)
-    for block in range(stripe, len(pieces.blocks) - 1, len(out)):
+    for block in range(stripe, len(pieces.blocks) - 1, stripes):
         first_run, last_run = pieces.blocks[block], pieces.blocks[block + 1]
         low = runs.begins[first_run]
         size = min(runs.stops[last_run - 1], runs.ends[last_run - 1] - apart - right + 1) - low
         size = max(size, runs.begins[last_run - 1] - low - apart - right + 1)
-        sum_logs(pieces, low, sums[: max(size + apart + right + 1, 0)])
+        sum_logs(pieces, low, sums[: max(size + apart + right + 1, 0) * weighing])
         _spell(pieces, low, left, lefts[: max(size + apart * (left == right), 0)])
         if left != right:
             _spell(pieces, low + apart, right, rights[: max(size, 0)])
@@ -142,7 +178,7 @@ def _tally(task: int, pieces: Pieces, claims: np.ndarray, shapes: Shapes, out: n
         for p in range(size):
             words[p] = lefts[p] + unit * np.int32(others[p])
         middle, later, last = sums[left:], sums[apart:], sums[apart + right :]
-        for p in range(size):
+        for p in range(size * weighing):
             log = np.int16(np.int16(middle[p] - sums[p]) + np.int16(last[p] - later[p]))
             logs[p] = min(max(log, np.int16(-_MOST_LOG)), np.int16(_MOST_LOG)) + np.int16(_MOST_LOG)
         a = claims[low:]
@@ -153,7 +189,11 @@ def _tally(task: int, pieces: Pieces, claims: np.ndarray, shapes: Shapes, out: n
             free[p] = (a[p] | b[p] | c[p] | d[p]) == 0
         for run in range(first_run, last_run):
             record, stop = pieces.records[runs.pieces[run]], runs.ends[run] - apart - right + 1
-            for p in range(runs.begins[run] - low, min(runs.stops[run], stop) - low):
+            tallies = out[stripe + groups[runs.pieces[run]], shapes.offsets[shape] :]
+            first, last = runs.begins[run] - low, min(runs.stops[run], stop) - low
+            for p in range(first, first if weighing else last):
+                tallies[np.uint64(words[np.uint64(p)]), 0] += 1
+            for p in range(first, last if weighing else first):
                 cell = words[np.uint64(p)]
                 if anchor != NO_ANCHOR:
                     cell = cell * _BINS + zone_of(pieces, anchor, record, low + p + left) // (
@@ -181,6 +221,7 @@ def _rank(
     shapes: Shapes,
     frequencies: np.ndarray,
     stripes: np.ndarray,
+    usual: np.ndarray,
     out: Words,
 ) -> None:
     """Keep the shape's best words, of those that no change of one letter betters."""
@@ -197,7 +238,7 @@ def _rank(
     windows[:], stretches = 0, scratch((_SHORT_WORDS, 2), np.int64)
     for cell in range(high - low):
         windows[cell & (bins - 1)] += tallies[cell, 0]
-    tolerance = 1 + _TOLERANCE * min(len(pieces.corpus.codes) / _LONG[0], 1)
+    tolerance = 1 + TUNING.word_tolerance * min(len(pieces.corpus.codes) / _LONG[0], 1)
     chances, partners = scratch((2, _HALVES), np.float64), scratch((2, _HALVES), np.int64)
     sizes = letters ** shapes.lefts[shape], letters ** shapes.rights[shape]
     for side in range(2):
@@ -218,9 +259,10 @@ def _rank(
                 tallies[word, 0] += tallies[partner, 0]
                 tallies[word, 1] += tallies[partner, 1]
             if bins == 1:
-                score, excess = _excess(
-                    tallies[word, 0], tallies[word, 1], windows[0] * chance * (1 + (partner > word))
-                )
+                seen, weight = tallies[word, 0], tallies[word, 1]
+                chance *= windows[0] * (1 + (partner > word))
+                due = usual[low + word] + usual[low + partner] * (partner > word)
+                score, excess = _excess(seen, min(weight, chance * seen / (due + 1e-9)), chance)
             else:
                 score, excess = _best_stretch(
                     tallies[word * bins : (word + 1) * bins], windows, chance, stretches[word]

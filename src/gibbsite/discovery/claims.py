@@ -4,11 +4,11 @@ import numpy as np
 
 from gibbsite.compiled.jit import parallel
 from gibbsite.compiled.memory import atomic_max
+from gibbsite.discovery.tuning import TUNING
 from gibbsite.sample.probabilities import Probabilities
 from gibbsite.sample.shortlist import Shortlists
 
 BANNED, FOR_GOOD = 255, 254  # the ranks of repeats, and of what earlier searches found
-_LIKELY = 0.1  # a motif claims every window that is this probable, or would be if it were alone
 _CHUNK = 1 << 20
 
 
@@ -23,7 +23,10 @@ def claim(
     widths: np.ndarray,
     ranks: np.ndarray,
 ) -> None:
-    """Replace all claims but those that are for good. A rank of 0 claims nothing."""
+    """Replace all claims but those that are for good. A rank of 0 claims nothing.
+
+    A motif claims its likely windows, and those that would be likely if they were alone.
+    """
     _release(-(-len(claims) // _CHUNK), claims, work=len(claims) / 10)
     _claim(len(ranks), claims, lists, chances, widths, ranks, work=10 * len(lists.starts))
 
@@ -45,7 +48,7 @@ def _claim(
     ranks: np.ndarray,
 ) -> None:
     for window in range(lists.offsets[motif], lists.offsets[motif + 1] if ranks[motif] else 0):
-        if chances.sites[window] > _LIKELY or chances.rivals[window] >= 1:
+        if chances.sites[window] > TUNING.likely or chances.rivals[window] >= 1:
             start = lists.starts[window] >> 1
             for p in range(start, start + widths[motif]):
                 if claims[p] < ranks[motif]:

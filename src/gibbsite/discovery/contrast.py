@@ -1,4 +1,4 @@
-"""Is a motif commoner in the input than in the control?
+"""What the input has more of than the control does, among records that are otherwise alike.
 
 A genome's promoters all share some motifs and transposons. Those beat any Markov background, and
 yet tell nothing about the genes at hand.
@@ -6,74 +6,118 @@ yet tell nothing about the genes at hand.
 
 import logging
 import math
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from gibbsite.discovery.problem import Problem
+from gibbsite.compare.strata import stratify, traits_of
+from gibbsite.compare.trend import log_gains
+from gibbsite.compiled.jit import parallel
+from gibbsite.discovery.census import Shapes
+from gibbsite.discovery.control import Control
 from gibbsite.model.corpus import Corpus
-from gibbsite.model.normal import log_normal_tail
 from gibbsite.model.pieces import pieces_of
-from gibbsite.model.places import anchors_at
-from gibbsite.model.windows import ANR, ZOOPS
-from gibbsite.sample.probabilities import site_probabilities
-from gibbsite.sample.shortlist import bars_for, shortlist
-from gibbsite.sample.tallies import NO_ANCHOR, Tallies
+from gibbsite.model.places import Anchors
+from gibbsite.model.windows import ZOOPS
+from gibbsite.sample.probabilities import FULL_CREDIT, site_probabilities
+from gibbsite.sample.shortlist import Shortlists, shortlist
+from gibbsite.sample.state import Model
+from gibbsite.sample.tallies import Tallies
 
 log = logging.getLogger(__name__)
 
-_LOG_RATES = -20.0, 0.0  # the range of sites per window
-_ANR_STARTS = 20  # in a piece, so that it seldom holds two sites
+_AMOUNTS = 0.25 * np.arange(24)  # nats: how much a piece speaks for a site
+_BAR, _LIKE_LENGTH = 0.15, 0.03
 
 
-def log_p_against_control(
-    problem: Problem, motifs: Tallies, rng: np.random.Generator
-) -> np.ndarray | None:
-    """One-sided likelihood-ratio tests of whether sites have one rate per window in both."""
-    if problem.control is None:
-        return None
-    motifs = motifs._replace(anchors=np.full(motifs.size, NO_ANCHOR))
-    sides = (
-        _likelihood_ratios(problem, c, motifs, rng) for c in (problem.evidence, problem.control)
-    )
-    return np.array([_test(ours, theirs) for ours, theirs in zip(*sides, strict=True)])
+class Gains(NamedTuple):
+    """By motif."""
+
+    nats: np.ndarray  # the log likelihood that it adds in telling the input from the control
+    shares: np.ndarray  # of what it would add if the control had no sites
 
 
-def _test(ours: np.ndarray, theirs: np.ndarray) -> float:
-    if not theirs[1].any():
-        log.warning("The control has no room for a site, so it serves only as the background.")
-        return -math.inf
-    (our_rate, our_fit), (their_rate, their_fit) = _fit_rate(*ours), _fit_rate(*theirs)
-    _, common_fit = _fit_rate(*np.concatenate([ours, theirs], axis=1))
-    z = math.sqrt(2 * max(our_fit + their_fit - common_fit, 0))
-    return log_normal_tail(z if our_rate > their_rate else -z)
+class Contrast:
+    """`anchors` has those of the input and of the control, with the same zones."""
 
-
-def _likelihood_ratios(
-    problem: Problem, corpus: Corpus, motifs: Tallies, rng: np.random.Generator
-) -> list[np.ndarray]:
-    """For each motif, rows of each piece's likelihood ratio for a site, and of its windows."""
-    longest = _ANR_STARTS if problem.site_model == ANR else problem.longest_piece
-    pieces = pieces_of(corpus, longest, ZOOPS, anchors_at(corpus.offsets, []), problem.widest)
-    model, runs, count = problem.model_for(ZOOPS), pieces.runs, len(pieces.records)
-    lists = shortlist(pieces, model, motifs, bars_for(motifs, 4000, 0.02), rng)
-    chances, rows = site_probabilities(pieces, model, lists, motifs, rng), []
-    for motif, width in enumerate(motifs.widths):
-        own = slice(*lists.offsets[motif : motif + 2])
-        ratios = (
-            np.bincount(lists.pieces[own], chances.rivals[own], count) / chances.site_odds[motif]
+    def __init__(
+        self,
+        corpus: Corpus,
+        control: Control,
+        anchors: tuple[Anchors, Anchors],
+        longest: int,
+        widest: int,
+    ) -> None:
+        corpus = replace(corpus, start_prior=corpus.start_prior[:0])
+        longest = _common_length(corpus.lengths, control.corpus.lengths, longest, widest)
+        ours = pieces_of(corpus, longest, ZOOPS, anchors[0], widest)
+        theirs, traits = control.laid_out(longest)
+        theirs = theirs._replace(trials=ours.trials, anchors=anchors[1], masses=ours.masses)
+        traits = traits * control.kept[theirs.records, None]
+        traits = np.vstack([traits, traits_of(corpus.codes, ours.edges, corpus.letters)])
+        chosen = np.repeat([0, 1], [len(theirs.records), len(ours.records)])
+        strata = stratify(traits, chosen)
+        self._control, self._sides = control, (theirs, ours)
+        self._longest, self._traits = longest, traits[chosen == 1]
+        # The last stratum takes the records that have no counterpart.
+        kinds, numbers = np.unique(
+            np.where(strata.matched, strata.numbers, 1 << 30), return_inverse=True
         )
-        windows = np.maximum(np.minimum(runs.stops, runs.ends - width + 1) - runs.begins, 0)
-        rows.append(np.stack([ratios + 1e-12, np.bincount(runs.pieces, windows, count)]))
-    return rows
+        self._count = len(kinds) + strata.matched.all()
+        self._strata = np.split(numbers, [len(theirs.records)])
+        if alone := np.count_nonzero((chosen == 1) & ~strata.matched & (strata.numbers >= 0)):
+            log.info(
+                f"{alone:,} sequences resemble no control in length and composition. "
+                "For them it serves only as the background."
+            )
+
+    def usual_counts(self, shapes: Shapes) -> np.ndarray:
+        return self._control.usual_counts(shapes, self._longest, self._traits)
+
+    def gains(self, model: Model, motifs: Tallies, rng: np.random.Generator) -> Gains:
+        tables = np.zeros((motifs.size, self._count, len(_AMOUNTS), 2))
+        for side, (pieces, strata) in enumerate(zip(self._sides, self._strata, strict=True)):
+            lists = shortlist(pieces, model, motifs, np.full(motifs.size, _BAR), rng)
+            chances = site_probabilities(pieces, model, lists, motifs, rng)
+            tables[:, :, 0, side] = np.bincount(strata, minlength=self._count)
+            arguments = lists, chances.rivals, strata, side, tables
+            _tally(motifs.size, *arguments, work=10 * len(lists.starts))
+        alone, undamped = tables[:, -1, :, 1], FULL_CREDIT * np.expm1(_AMOUNTS / FULL_CREDIT)
+        own = np.maximum(alone @ undamped - alone.sum(axis=1) * np.log1p(chances.site_odds), 0)
+        gains = log_gains(tables[:, :-1], _AMOUNTS) + own
+        # A small control can show only so much, however few sites it has.
+        others, chosen = tables[:1, :-1].sum(axis=(0, 1, 2)) + 1e-9
+        most = chances.gains[:, 1] * others / (others + chosen)
+        most = np.minimum(most, motifs.sites * math.log1p(others / chosen))
+        return Gains(gains, np.clip(gains / np.maximum(most + own, 1), 0, 1))
 
 
-def _fit_rate(ratios: np.ndarray, sizes: np.ndarray) -> tuple[float, float]:
-    """The likeliest log rate and its log likelihood, on ever finer grids."""
-    low, high = _LOG_RATES
-    for _ in range(5):
-        grid = np.linspace(low, high, 9)
-        some = -np.expm1(-np.exp(grid)[:, None] * sizes)
-        fits = np.log(1 - some + some * ratios).sum(axis=1)
-        best = int(fits.argmax())
-        low, high = grid[max(best - 1, 0)], grid[min(best + 1, 8)]
-    return float(grid[best]), float(fits[best])
+def _common_length(ours: np.ndarray, theirs: np.ndarray, longest: int, shortest: int) -> int:
+    """If one side's records are longer than all the other's, both are cut into like pieces."""
+    medians = np.maximum([np.median(ours), np.median(theirs)], 1)
+    if medians[0] <= theirs.max() and medians[1] <= ours.max():
+        return longest
+    options = np.arange(longest, min(shortest, longest - 1), -1)[:, None]
+    mismatch = np.ptp(np.log(medians / np.ceil(medians / options)), axis=1)
+    return int(options[np.argmax(mismatch <= max(mismatch.min(), _LIKE_LENGTH)), 0])
+
+
+@parallel
+def _tally(
+    motif: int,
+    lists: Shortlists,
+    odds: np.ndarray,
+    strata: np.ndarray,
+    side: int,
+    tables: np.ndarray,
+) -> None:
+    """Move each listed piece from no amount to its own: its log likelihood ratio, damped."""
+    total, end = 0.0, lists.offsets[motif + 1]
+    for window in range(lists.offsets[motif], end):
+        piece, total = lists.pieces[window], total + odds[window]
+        if window + 1 == end or lists.pieces[window + 1] != piece:
+            amount = FULL_CREDIT * math.log1p(math.log1p(total) / FULL_CREDIT)
+            level, total = min(round(amount / _AMOUNTS[1]), len(_AMOUNTS) - 1), 0.0
+            tables[motif, strata[piece], 0, side] -= 1
+            tables[motif, strata[piece], level, side] += 1

@@ -14,6 +14,7 @@ from gibbsite.discovery.explore import Sweeper
 from gibbsite.discovery.options import CHAINS
 from gibbsite.discovery.problem import Problem
 from gibbsite.discovery.score import chain_scores, scores
+from gibbsite.discovery.tuning import TUNING
 from gibbsite.model.corpus import Corpus
 from gibbsite.model.similarity import departures, overlaps
 from gibbsite.model.windows import ANR, Windows, windows_of
@@ -23,13 +24,10 @@ from gibbsite.sample.state import NO_MIRROR, Model
 from gibbsite.sample.surroundings import sites_of, surroundings
 from gibbsite.sample.tallies import NO_ANCHOR, Tallies
 
-_SWEPT_LETTERS = 50_000
 _LISTED_CHAINS = 8  # all begin on the motif, so few suffice
 _DRAWS_PER_CHAIN = 30
 _FEWEST_SWEEPS = _DRAWS_PER_CHAIN * 3 // 2  # that give a full set of draws
-_AGREEMENT = 0.75  # the likeness at which a draw is of the same motif
 _LOOKUP_BUDGET = 4e7  # per group of chains
-_FEW_RECORDS = {4: 30, 20: 100}
 
 
 class Draws(NamedTuple):
@@ -49,7 +47,7 @@ class Draws(NamedTuple):
 
 def sweep_everything(problem: Problem, motifs: Tallies) -> np.ndarray:
     """Whose chains do. Only those on shortlists can learn a preferred place."""
-    small = len(problem.evidence.codes) <= _SWEPT_LETTERS
+    small = len(problem.evidence.codes) <= TUNING.swept_letters
     return problem.options.textbook | (motifs.sites == 0) | (small & (motifs.anchors == NO_ANCHOR))
 
 
@@ -58,13 +56,14 @@ def schedule_of(chains: int, sweeps: int) -> Schedule:
     return Schedule(chains, sweeps, kept, (sweeps - sweeps // 3) // kept)
 
 
-def listed_schedule(problem: Problem) -> Schedule:
+def listed_schedule(problem: Problem, patience: int = 1) -> Schedule:
     options = problem.options
-    return schedule_of(options.chains or _LISTED_CHAINS, options.sweeps or _FEWEST_SWEEPS)
+    sweeps = options.sweeps or patience * _FEWEST_SWEEPS
+    return schedule_of(options.chains or _LISTED_CHAINS, sweeps)
 
 
 def listed_draws(
-    problem: Problem, starts: Tallies, trace: Trace, gains: np.ndarray | None
+    problem: Problem, starts: Tallies, trace: Trace, sweeps: int, gains: np.ndarray | None
 ) -> list[Draws]:
     """`gains` are those that the search found for each motif."""
     (motifs, chains, kept), frequencies = trace.evidence.shape, problem.evidence.frequencies
@@ -82,7 +81,7 @@ def listed_draws(
     run = (
         problem.model_for(problem.site_model),
         "blocked",
-        listed_schedule(problem).sweeps,
+        sweeps,
         problem.sequences,
     )
     found = []
@@ -90,7 +89,7 @@ def listed_draws(
         own = counts[motif, :, :, :width, :, 0]
         first, later = departures(starts.matrix(motif), frequencies), departures(own, frequencies)
         norms = np.sqrt((first**2).sum() * np.einsum("dcwk,dcwk->dc", later, later))
-        on_motif = np.einsum("dcwk,wk->dc", later, first) >= _AGREEMENT * norms + 1e-9
+        on_motif = np.einsum("dcwk,wk->dc", later, first) >= TUNING.agreement * norms + 1e-9
         tallies = own, places[motif], own[:, :, 0].sum(axis=2), on_motif
         trials, seeded = problem.sampled.trials[width], np.ones(chains, np.bool_)
         found.append(
@@ -155,7 +154,7 @@ def _sampler(problem: Problem, corpus: Corpus, mirror: int) -> str:
     """With few records, drawn frequencies cling to the present sites; see bench/samplers.py."""
     if problem.options.sampler != "auto":
         return problem.options.sampler
-    few = len(corpus) <= _FEW_RECORDS[corpus.letters]
+    few = len(corpus) <= TUNING.few_records[corpus.letters > 4]
     return "collapsed" if few and mirror == NO_MIRROR and problem.site_model != ANR else "blocked"
 
 
@@ -179,7 +178,7 @@ def _put_in_phase(
     counts = counts.reshape(-1, *reference.shape).copy()
     matrices = departures(reference, frequencies), departures(counts, frequencies)
     fit = overlaps(*matrices, corpus.strands)
-    agreeing = fit.likeness >= _AGREEMENT
+    agreeing = fit.likeness >= TUNING.agreement
     moved = agreeing & (fit.shift != 0)
     steps = np.where(fit.flipped, fit.shift, -fit.shift)[moved]
     draw, chain = np.nonzero(moved.reshape(shape[:2]))

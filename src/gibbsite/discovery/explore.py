@@ -13,6 +13,7 @@ from gibbsite.discovery.options import CHAINS
 from gibbsite.discovery.problem import Problem
 from gibbsite.discovery.score import chain_scores
 from gibbsite.discovery.shape import distinct, reshaped
+from gibbsite.discovery.tuning import TUNING
 from gibbsite.model.corpus import Corpus
 from gibbsite.model.windows import Windows, windows_of
 from gibbsite.sample.chains import Chains
@@ -20,11 +21,6 @@ from gibbsite.sample.state import NO_MIRROR
 from gibbsite.sample.surroundings import Sites, sites_of
 from gibbsite.sample.tallies import Tallies
 
-SWEPT_LETTERS = {4: 150_000, 20: 2_000_000}  # at most, by the size of the alphabet
-_FRAMES = (9, 15, 21, 30, 42, 64)  # chains of one width share the lanes, so few widths are used
-_LOOKUPS = 4e6  # table lookups per sweep to spend on the seeds of one width
-_SWEEPS = 5
-_FEW_PROTEINS = 30
 _KEPT = 32, 16  # after each round
 
 
@@ -46,8 +42,7 @@ class Sweeper:
         """Run a chain from each of `counts`, under posterior means: stochastic EM."""
         chains = Chains(self.windows(counts.shape[1]), self.model, len(counts), self.rng)
         chains.start_from(counts, mirrors)
-        # In a handful of proteins, a site's own letters would hold it where it is.
-        if self.corpus.letters > 4 and len(self.corpus) <= _FEW_PROTEINS and sweeps > 2:
+        if self.corpus.letters > 4 and len(self.corpus) <= TUNING.few_proteins and sweeps > 2:
             chains.run("collapsed", shifts=False, sweeps=sweeps - 3)
             sweeps = 2
         for _ in range(sweeps - 1):
@@ -59,7 +54,7 @@ class Sweeper:
 def explore(problem: Problem, corpus: Corpus, rng: np.random.Generator) -> Tallies:
     """`corpus` is the evidence, less what is already claimed."""
     sweeper, options = Sweeper(problem, corpus, rng), problem.options
-    frames = sorted({min(max(frame, problem.narrowest), problem.widest) for frame in _FRAMES})
+    frames = sorted({min(max(frame, problem.narrowest), problem.widest) for frame in TUNING.frames})
     frames = [frame for frame in frames if sweeper.windows(frame).usable.any()]
     if not frames:
         return Tallies.blank(0, problem.widest, corpus.letters)
@@ -67,10 +62,10 @@ def explore(problem: Problem, corpus: Corpus, rng: np.random.Generator) -> Talli
     for width in frames[: 3 if nucleic else 4]:
         windows = sweeper.windows(width)
         cost = len(windows.weights) * windows.lookups + 1500 * width * corpus.letters
-        groups = max(int(_LOOKUPS * (options.chains or CHAINS) / CHAINS / cost), 1)
+        groups = max(int(TUNING.exploring_lookups * (options.chains or CHAINS) / CHAINS / cost), 1)
         weight = (1 + nucleic) * (options.init == "seeded")  # with no counts, starts are random
         seeds = weight * _windows_at_random(windows, corpus.letters, LANES * groups, rng)
-        runs.append(sweeper.climb(seeds, NO_MIRROR, _SWEEPS))
+        runs.append(sweeper.climb(seeds, NO_MIRROR, TUNING.exploring_sweeps))
     field = _winners(problem, sweeper, runs, _KEPT[0], frames)
     by_width = defaultdict(list)
     for motif, width in enumerate(field.widths.tolist()):
@@ -79,7 +74,9 @@ def explore(problem: Problem, corpus: Corpus, rng: np.random.Generator) -> Talli
     for width, motifs in by_width.items():  # spare lanes cost nothing, so they run copies
         group = field.select(np.resize(motifs, -(-len(motifs) // LANES) * LANES))
         if sweeper.windows(width).usable.any():
-            runs.append(sweeper.climb(group.counts[:, :width, :, 0], group.mirrors, _SWEEPS))
+            runs.append(
+                sweeper.climb(group.counts[:, :width, :, 0], group.mirrors, TUNING.exploring_sweeps)
+            )
     return _winners(problem, sweeper, runs, _KEPT[1], []) if runs else field
 
 

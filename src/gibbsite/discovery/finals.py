@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from gibbsite.discovery.contrast import log_p_against_control
 from gibbsite.discovery.draws import (
     listed_draws,
     listed_schedule,
@@ -18,15 +17,17 @@ from gibbsite.discovery.problem import Problem
 from gibbsite.discovery.rivals import markov_discounts
 from gibbsite.discovery.search import Field
 from gibbsite.discovery.significance import Verdict, doubt, judge
+from gibbsite.discovery.tuning import TUNING
+from gibbsite.gibbs import MIXED
 from gibbsite.model.places import PLACES, ZONES
 from gibbsite.model.windows import ZOOPS
 from gibbsite.sample.listed import Schedule, run_chains
 from gibbsite.sample.probabilities import site_probabilities
-from gibbsite.sample.shortlist import bars_for, shortlist
+from gibbsite.sample.shortlist import Shortlists, bars_for, shortlist
 from gibbsite.sample.surroundings import Sites, typical_sites
 from gibbsite.sample.tallies import NO_ANCHOR, Tallies
 
-_HIGHEST_BAR, _LIST = 0.02, 10_000
+_HIGHEST_BAR, _LIST, _CHEAP_LIST = 0.02, 10_000, 50_000
 _JUDGING = Schedule(chains=8, sweeps=4, kept=4)  # for a motif that was sampled in a full sweep
 
 
@@ -35,6 +36,7 @@ class Finalist(NamedTuple):
     verdict: Verdict
     place: Place | None
     rank: int
+    score: float
 
 
 def sample_and_judge(
@@ -65,6 +67,29 @@ def sample_and_judge(
     return sorted(found, key=lambda finalist: -finalist.rank)
 
 
+def _sample_until_mixed(
+    problem: Problem, field: Field, lists: Shortlists, rng: np.random.Generator
+) -> tuple[list[Posterior], np.ndarray]:
+    """With the evidence. Chains that have not mixed run again for longer, if that is cheap."""
+    pieces, model = problem.sampled, problem.model_for(problem.site_model)
+
+    def sample(part: Field, own: Shortlists, patience: int) -> tuple[list[Posterior], np.ndarray]:
+        schedule = listed_schedule(problem, patience)
+        trace = run_chains(pieces, model, own, part.motifs, schedule, rng)
+        gains = part.gains if problem.searched.site_model == ZOOPS else None
+        draws = listed_draws(problem, part.motifs, trace, schedule.sweeps, gains)
+        return [summarise(each, rng) for each in draws], trace.evidence
+
+    posteriors, evidence = sample(field, lists, 1)
+    rough = np.array([(posterior.convergence.r_hat or 0) > MIXED for posterior in posteriors])
+    rows = np.flatnonzero(rough & (field.evidence > 0) & (np.diff(lists.offsets) < _CHEAP_LIST))
+    if len(rows) and TUNING.patience > 1 and problem.options.sweeps is None:
+        longer, _ = sample(field.select(rows), lists.select(rows), TUNING.patience)
+        for row, posterior in zip(rows.tolist(), longer, strict=True):
+            posteriors[row] = posterior
+    return posteriors, evidence
+
+
 def _on_shortlists(
     problem: Problem,
     field: Field,
@@ -77,14 +102,10 @@ def _on_shortlists(
     lists = shortlist(
         pieces, model, motifs, bars_for(motifs, _LIST, _HIGHEST_BAR), rng, claims, field.ranks
     )
-    trace = run_chains(
-        pieces, model, lists, motifs, _JUDGING if posteriors else listed_schedule(problem), rng
-    )
-    if not posteriors:
-        gains = field.gains if problem.searched.site_model == ZOOPS else None
-        posteriors = [
-            summarise(draws, rng) for draws in listed_draws(problem, motifs, trace, gains)
-        ]
+    if posteriors:
+        evidence = run_chains(pieces, model, lists, motifs, _JUDGING, rng).evidence
+    else:
+        posteriors, evidence = _sample_until_mixed(problem, field, lists, rng)
     means = Tallies.joined(*(posterior.draws.select(slice(1)) for posterior in posteriors))
 
     def sites_under(tallies: Tallies) -> Sites:
@@ -93,12 +114,18 @@ def _on_shortlists(
 
     doubts = field.doubts
     if pieces.site_model == ZOOPS:  # the chains may have moved on to something vaguer
-        doubts = doubt(means.sites, site_probabilities(pieces, model, lists, means, rng).gains[:, 0])
+        doubts = doubt(
+            means.sites, site_probabilities(pieces, model, lists, means, rng).gains[:, 0]
+        )
 
     # A preference is tested on sites that were drawn without it, or they would confirm any.
     either_strand = sites_under(means._replace(places=means.places * (np.arange(PLACES) < ZONES)))
     anywhere = sites_under(means._replace(anchors=np.full(means.size, NO_ANCHOR)))
     places = preferences(pieces, list(problem.anchors), means, anywhere, either_strand)
     discounts = doubts + markov_discounts(problem, either_strand)
-    verdicts = judge(trace.evidence, discounts, log_p_against_control(problem, means, rng))
-    return list(map(Finalist, posteriors, verdicts, places, field.ranks.tolist()))
+    contrasts, scores = None, [float(each.convergence.scores.max()) for each in posteriors]
+    if problem.contrast:
+        contrasts = np.multiply(*problem.contrast.gains(problem.model_for(ZOOPS), means, rng))
+        scores = field.scores.tolist() if field.scores.any() else scores
+    verdicts = judge(evidence, discounts, contrasts)
+    return list(map(Finalist, posteriors, verdicts, places, field.ranks.tolist(), scores))

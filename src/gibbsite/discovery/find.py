@@ -9,9 +9,11 @@ from typing import Any
 import numpy as np
 
 from gibbsite.compiled.threads import thread_count, using_threads
+from gibbsite.discovery.arrangement import Arrangement
 from gibbsite.discovery.catalogue import Catalogue, Entry
+from gibbsite.discovery.control import arranged
 from gibbsite.discovery.job import Job, JobReader
-from gibbsite.discovery.problem import pose
+from gibbsite.discovery.problem import Problem, pose
 from gibbsite.discovery.repeats import as_motifs
 from gibbsite.discovery.result import FindResult, FoundMotif
 from gibbsite.errors import InputError
@@ -20,7 +22,7 @@ from gibbsite.provenance import Stopwatch
 from gibbsite.read.jaspar import jaspar
 from gibbsite.read.library import MotifSource
 from gibbsite.read.sequences import SequenceSource
-from gibbsite.sequences import Sequences, site_table
+from gibbsite.sequences import gather, site_table
 
 log = logging.getLogger(__name__)
 
@@ -42,8 +44,9 @@ def find(
     Args:
         sequences: A FASTA path, a list of strings, a mapping of names to strings, or Biopython
             records. Or give `genome`, with `annotation` and perhaps `genes`, or with `regions`.
-        control: Sequences without the motif, to fit the background to. For a gene list, by
-            default the other genes' promoters.
+            With `genes` and no genome, only the records of those names are taken.
+        control: Sequences that a motif must be rarer in. For a gene list, by default the other
+            genes' promoters.
         library: Known motifs to name the found ones by, afterwards; None or "none" for no names.
             By default, JASPAR CORE for DNA.
         threads: By default, the CPUs that this job may use. Results do not depend on it.
@@ -67,14 +70,23 @@ def run_job(job: Job, report: Callable[[float, str], None] = lambda *_: None) ->
     clock = Stopwatch(job.run["timings"])
     with clock("background"):
         report(0.02, "Fitting the background")
-        problem = pose(job.sequences, job.control, job.options, job.given, job.regions)
+        records, problem = _pose(job)
     catalogue = Catalogue(problem, clock, report)
     entries, repeats = catalogue.compile()
     if not entries:
         raise InputError("no window may hold a site: the start prior rules them all out")
     if len(entries) < catalogue.least:
-        log.info(f"Found only {len(entries)} of {catalogue.least} motifs: no other is distinct.")
-    motifs = [_report(f"motif_{rank}", e, job.sequences) for rank, e in enumerate(entries, 1)]
+        log.info(
+            f"Found only {len(entries)} of {catalogue.least} motifs: further searches of the "
+            "letters that are left gave no new one."
+        )
+    only = len(problem.anchors) == 1
+    motifs = [_report(f"motif_{rank}", e, records, only) for rank, e in enumerate(entries, 1)]
+    if job.options.init == "random" and not (pooled := motifs[0].convergence.pooled).all():
+        log.info(
+            f"motif_1 sums up the {pooled.sum()} of {len(pooled)} chains that reached the best "
+            "one's mode. The others ended elsewhere, and are left out."
+        )
     with clock("matching"):
         if library := jaspar() if job.library is None else job.library:
             matches = closest(motifs, library, _MATCHES)
@@ -93,10 +105,25 @@ def run_job(job: Job, report: Callable[[float, str], None] = lambda *_: None) ->
     )
 
 
-def _report(name: str, entry: Entry, sequences: Sequences) -> FoundMotif:
-    (posterior, verdict, place, _), calls = entry
-    places = calls.starts, len(posterior.mean), calls.reverse
-    sites = site_table(name, sequences, *places, probability=calls.probabilities)
+def _pose(job: Job) -> tuple[Arrangement, Problem]:
+    records, control = arranged(job, job.sequences.alphabet.strands(job.options.strand))
+    given, landmarks, order = job.given, None, records.order
+    if given.start_prior:
+        stretches = job.sequences.offsets[order], records.arranged.lengths
+        given = given._replace(start_prior=(gather(given.start_prior[0], *stretches),))
+    if job.regions:
+        name = "gene start" if job.regions.kind == "gene" else "summit"
+        landmarks = {name: job.regions.anchors[order]}
+    return records, pose(records.arranged, control, job.options, given, landmarks)
+
+
+def _report(name: str, entry: Entry, records: Arrangement, only_anchor: bool) -> FoundMotif:
+    (posterior, verdict, place, *_), calls = entry
+    sequences, width = records.given, len(posterior.mean)
+    starts, reverse = records.sites_as_given(calls.starts, calls.reverse, width)
+    order = np.argsort(starts, kind="stable")
+    places = starts[order], width, reverse[order]
+    sites = site_table(name, sequences, *places, probability=calls.probabilities[order])
     motif = FoundMotif(
         id=name,
         probabilities=posterior.mean,
@@ -113,7 +140,7 @@ def _report(name: str, entry: Entry, sequences: Sequences) -> FoundMotif:
         convergence=posterior.convergence,
         expected_sites=calls.expected,
         sequence_share=len(np.unique(sites.stored["sequence"].index)) / len(sequences),
-        place=place,
+        place=records.place_as_given(place, width, only_anchor),
     )
     # Show the strand that most sites are on: in transcripts or promoters, it may be the only one.
-    return motif.reverse_complement() if 2 * calls.reverse.sum() > len(sites) else motif
+    return motif.reverse_complement() if 2 * reverse.sum() > len(sites) else motif

@@ -8,19 +8,14 @@ import numpy as np
 from gibbsite.compiled.jit import helper, inline, parallel
 from gibbsite.compiled.memory import scratch
 from gibbsite.discovery.claims import BANNED
-from gibbsite.discovery.repeats import EVEN, FEWEST_COPIES, PART, Repeat
+from gibbsite.discovery.repeats import EVEN, FEWEST_COPIES, Repeat
+from gibbsite.discovery.tuning import TUNING
 from gibbsite.limits import MAX_WIDTH
 from gibbsite.model.corpus import Corpus, CorpusArrays
 from gibbsite.model.similarity import all_overlaps, departures
 from gibbsite.sample.surroundings import MOST_COLUMNS, Sites, reach_of, surroundings
 
 _FLANK = 46  # letters on each side of a site
-_CORE, _PARTNER = 36, 14  # columns that one motif may span, and a second at a fixed distance
-_WHOLE = 24  # columns of a candidate that is likely to be all of its motif
-_GOING_ON = 0.4  # nats for each site, beyond core and partner, that make a candidate a repeat
-_TELLING = 0.05  # nats in a column of a family
-_ALIKE = 3.0, 8.0, 20.0  # the nats that a site's flanks must gain to be a member, step by step
-_TRACE = 0.2  # the share of a family's flanks that its remnants show
 
 
 class _Inquiry(NamedTuple):
@@ -60,7 +55,7 @@ def _remnants(around: np.ndarray, widths: np.ndarray, known: list[Repeat]) -> np
         own[left : left + width] for own, left, width in zip(cells, lefts, widths, strict=True)
     ]
     fit = all_overlaps(profiles, cores, 2)
-    for repeat, motif in np.argwhere(fit.containment >= PART).tolist():
+    for repeat, motif in np.argwhere(fit.containment >= TUNING.part).tolist():
         ours, profile, left, width = cells[motif], profiles[repeat], lefts[motif], widths[motif]
         if fit.flipped[repeat, motif]:
             ours, left = ours[::-1, ::-1], MAX_WIDTH - left - width
@@ -70,8 +65,8 @@ def _remnants(around: np.ndarray, widths: np.ndarray, known: list[Repeat]) -> np
         a, b = (
             c - c.sum(0) / max(len(c), 1) for c in (ours[columns[inside]], profile[met[inside]])
         )
-        trace = _TRACE * max(1 - width / _WHOLE, 0) * 2  # a wide match is proof enough
-        found[motif] |= width >= _WHOLE or (a * b).sum() > trace * (b * b).sum() > trace
+        trace = TUNING.trace * max(1 - width / TUNING.wide, 0) * 2  # a wide match is proof enough
+        found[motif] |= width >= TUNING.wide or (a * b).sum() > trace * (b * b).sum() > trace
     return found
 
 
@@ -83,7 +78,7 @@ def _find_members(motif: int, inquiry: _Inquiry) -> None:
     counts = scratch((MOST_COLUMNS, 5), np.int32)[: width + 2 * _FLANK]
     gains, letters = scratch((MOST_COLUMNS, 2, 5), np.float32), scratch(MOST_COLUMNS, np.uint8)
     usual, core, repeat, total = scratch(4, np.float64), (0, 0), inquiry.remnants[motif], 0.0
-    for step in range(len(_ALIKE)):
+    for step in range(len(TUNING.alike)):
         counts[:], count = 0, 0
         for site in range(low, high):
             if members[site]:
@@ -95,7 +90,7 @@ def _find_members(motif: int, inquiry: _Inquiry) -> None:
         if step == 0:
             core, going_on = _find_core(counts, usual, width)
             repeat |= going_on
-        if count < FEWEST_COPIES or (repeat and width >= _WHOLE):
+        if count < FEWEST_COPIES or (repeat and width >= TUNING.wide):
             break
         gains[core[0] : core[1]], total = 0, 0.0
         for site in range(low, high):
@@ -103,15 +98,15 @@ def _find_members(motif: int, inquiry: _Inquiry) -> None:
             gain, own = 0.0, np.uint64(members[site])
             for column in range(len(counts)):
                 gain += gains[column, own, letters[column]]
-            members[site] = gain > (0 if repeat else _ALIKE[step])
-            total += (gain - _ALIKE[1]) * members[site]
+            members[site] = gain > (0 if repeat else TUNING.alike[step])
+            total += (gain - TUNING.alike[1]) * members[site]
     if count < FEWEST_COPIES or (
         repeat and total <= 0
     ):  # too faint a family to tell its members from others
         members[low:high] = repeat and high - low >= FEWEST_COPIES
     first, last = _FLANK, _FLANK + width
     for column in range(len(counts)):
-        if _information(counts[column], usual)[0] > _TELLING:
+        if _information(counts[column], usual)[0] > TUNING.telling:
             first, last = min(first, column), max(last, column + 1)
     inquiry.extents[motif, 0], inquiry.extents[motif, 1] = first, last
 
@@ -164,16 +159,20 @@ def _weigh_columns(counts: np.ndarray, usual: np.ndarray, out: np.ndarray) -> No
 @helper
 def _find_core(counts: np.ndarray, usual: np.ndarray, width: int) -> tuple[tuple[int, int], bool]:
     """The columns of the motif that these sites may be part of, and whether the pattern goes on."""
-    nats, variance, span = scratch(MOST_COLUMNS, np.float64)[: len(counts)], 0.0, max(width, _CORE)
+    nats, variance, span = (
+        scratch(MOST_COLUMNS, np.float64)[: len(counts)],
+        0.0,
+        max(width, TUNING.core),
+    )
     for column in range(len(counts)):
         nats[column], error = _information(counts[column], usual)
         variance += error**2
     core = _FLANK + width - span + _take_best_run(nats[_FLANK + width - span : _FLANK + span], span)
-    _take_best_run(nats, _PARTNER)
+    _take_best_run(nats, TUNING.partner)
     beyond = -3 * math.sqrt(variance)
     for column in range(len(counts)):
         beyond += nats[column]
-    return (core, core + span), beyond > _GOING_ON
+    return (core, core + span), beyond > TUNING.going_on
 
 
 @inline

@@ -9,6 +9,7 @@ from gibbsite.discovery.assumptions import Given, read_given
 from gibbsite.discovery.options import FindOptions
 from gibbsite.errors import InputError, OptionError
 from gibbsite.genome.peaks import peaks
+from gibbsite.genome.records import NamedRecords
 from gibbsite.genome.regions import Regions
 from gibbsite.genome.source import GenomeOptions
 from gibbsite.motif import Motif
@@ -23,7 +24,7 @@ from gibbsite.sequences import Sequences
 @dataclass(frozen=True, eq=False)
 class Job:
     sequences: Sequences
-    control: Sequences | None
+    control: Sequences | None  # it may hold the input too
     regions: Regions | None
     options: FindOptions
     given: Given
@@ -43,23 +44,27 @@ class JobReader:
         self._recorded = parameters(self._options) | parameters(self._place)
         self._recorded["library"] = plain(library or "none")
         self._automatic = control is None and self._options.background in ("auto", "markov")
-        self._controls: dict[str, tuple[Sequences, dict[str, Any]]] = {}
+        self._controls: dict[str, tuple[Any, Sequences, dict[str, Any]]] = {}
 
     def one(self, sequences: Any) -> Job:
         if sequences is None and self._place.annotation is None and self._place.regions is None:
             raise OptionError("give sequences, or genome with annotation or regions")
-        place, masked = self._place, self._options.mask_lowercase
-        if self._automatic:
-            return self._job(lambda: place.resolve_with_control(sequences, masked), {})
-        return self._job(lambda: (place.resolve(sequences), None), {})
+        options = self._options
+        how = options.mask_lowercase, options.alphabet, self._automatic
+        return self._job(lambda: self._place.resolve(sequences, *how), {}, sequences)
 
-    def for_each(self) -> Callable[[str], Job]:
+    def for_each(self, sequences: Any = None) -> Callable[[str], Job]:
         """A reader of many inputs: FASTA files, gene lists or BED files, as the options imply."""
         place, masked = self._place, self._options.mask_lowercase
+        if place.genome is None and sequences is None:
+            return self.one
         if place.genes is not None or place.regions is not None:
             raise OptionError("gene lists and regions are the inputs of a batch, not its options")
         if place.genome is None:
-            return self.one
+            records = NamedRecords(sequences, self._options.alphabet, masked)
+            return lambda path: self._job(lambda: records.split(path), {"genes": path}, sequences)
+        if sequences is not None:
+            raise OptionError("give either sequences or genome")
         if place.annotation is None:
             genome = Genome(place.genome, remember=True)
             around = partial(peaks, genome, flank=place.flank)
@@ -74,21 +79,25 @@ class JobReader:
         taxon = self._place.annotation is not None and taxon_with(self._place.promoters.symbols)
         return jaspar(taxon) if taxon else None
 
-    def _job(self, resolve: Callable[[], tuple[Any, Any]], named: dict[str, str]) -> Job:
+    def _read_control(self, source: Any, kind: str) -> tuple[Sequences, dict[str, Any]]:
+        if self._controls.get(kind, [None])[0] is not source:
+            control = read_sequences(source, kind, self._options.mask_lowercase)
+            self._controls[kind] = source, control, describe_input(source, control)
+        return self._controls[kind][1:]
+
+    def _job(
+        self, resolve: Callable[[], tuple[Any, Any]], named: dict[str, str], origin: Any = None
+    ) -> Job:
         options, clock = self._options, Stopwatch()
         with clock("read"):
-            source, rest = resolve()
+            source, every = resolve()
             data = read_sequences(source, options.alphabet, options.mask_lowercase)
-            inputs = {"sequences": describe_input(source, data)}
+            inputs = {"sequences": describe_input(origin, data)}
             control, kind = None, data.alphabet.name
-            if self._automatic and rest:
-                control = read_sequences(rest, kind, options.mask_lowercase)
-                inputs["other promoters"] = describe_input(rest, control)
+            if self._automatic and every:
+                control, inputs["all promoters"] = self._read_control(every, kind)
             elif self._control is not None:
-                if kind not in self._controls:
-                    control = read_sequences(self._control, kind, options.mask_lowercase)
-                    self._controls[kind] = control, describe_input(self._control, control)
-                control, inputs["control"] = self._controls[kind]
+                control, inputs["control"] = self._read_control(self._control, kind)
             given = read_given(options, data)
         library = self._library
         if library is None:

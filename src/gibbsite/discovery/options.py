@@ -74,7 +74,7 @@ class FindOptions:
     def widths(self, nucleic: bool) -> tuple[int, int]:
         """The narrowest and the widest motif allowed."""
         if self.width is None:
-            return 6, 30 if nucleic else 50
+            return (4, 30) if nucleic else (3, 50)
         ends: Any = self.width
         if isinstance(ends, str):
             ends = [int(end) if end.strip().isdecimal() else ends for end in ends.split("-")]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gibbsite.compiled.jit import parallel
+from gibbsite.discovery.tuning import TUNING
 from gibbsite.model.pieces import Pieces, zone_of
 from gibbsite.model.places import EVEN_STRANDS, PLACES, ZONES, log_preference
 from gibbsite.motif import SIGNIFICANCE
@@ -15,7 +16,6 @@ from gibbsite.sample.surroundings import Sites
 from gibbsite.sample.tallies import NO_ANCHOR, Tallies
 
 _LEVEL = math.log10(SIGNIFICANCE)
-_PREFERENCE = 1.0  # nats: with less, a motif's sites are taken to lie anywhere
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def anchored(pieces: Pieces, motifs: Tallies, sites: Sites, shifts: np.ndarray) 
         return motifs
     places, evidence = _survey(pieces, motifs, sites, shifts)
     best = np.arange(motifs.size), evidence[..., 0].argmax(axis=1)
-    anchors = np.where(evidence[best].sum(axis=1) > _PREFERENCE, best[1], NO_ANCHOR)
+    anchors = np.where(evidence[best].sum(axis=1) > TUNING.preference, best[1], NO_ANCHOR)
     return motifs._replace(places=places[best], anchors=anchors)
 
 

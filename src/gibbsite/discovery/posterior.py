@@ -28,6 +28,8 @@ class Convergence:
         scores: Each chain's score.
         seeded: Whether each chain began at the search's result, and not at random.
         agrees: Whether each chain spent most of its draws on the reported motif.
+        pooled: Whether each chain is in the summaries: it visited the motif, and scores about as
+            well as the best.
         trace: `[draw, chain]`: the mean score, in bits, that the drawn matrix's sites would get
             under the reported one.
         r_hat: Split R-hat over the chains that agree and score about as well as the best:
@@ -42,6 +44,7 @@ class Convergence:
     scores: np.ndarray
     seeded: np.ndarray
     agrees: np.ndarray
+    pooled: np.ndarray
     trace: np.ndarray
     r_hat: float | None
     effective_draws: float | None
@@ -102,8 +105,9 @@ def _diagnose(
     # One that arrived late was still burning in, and those draws are in no summary.
     compared = agrees & near_best & draws.on_motif[0]
     mixing = worst_mixing(np.stack([bits, rates], axis=2)[:, compared])
+    pooled = near_best & draws.on_motif.any(axis=0)
     run = draws.sampler, draws.sweeps, draws.sequences
-    return Convergence(*run, draws.scores, draws.seeded, agrees, bits, *mixing)
+    return Convergence(*run, draws.scores, draws.seeded, agrees, pooled, bits, *mixing)
 
 
 def _interval(draws: np.ndarray, estimate: np.ndarray) -> np.ndarray:

@@ -13,13 +13,21 @@ from gibbsite.discovery.assumptions import (
     centred_prior,
     choose_background,
     choose_model,
+    word_length,
 )
+from gibbsite.discovery.contrast import Contrast
+from gibbsite.discovery.control import Control
 from gibbsite.discovery.options import CHAINS, FindOptions
 from gibbsite.errors import InputError, OptionError
-from gibbsite.genome.regions import Regions
 from gibbsite.limits import MAX_CHAIN_SITES
 from gibbsite.model.background import Background, fitted_to, predict
-from gibbsite.model.calibration import Cells, correct, corrections, order_for, pairs_by_place
+from gibbsite.model.calibration import (
+    Cells,
+    correct,
+    corrections,
+    expect_initiators,
+    pairs_by_place,
+)
 from gibbsite.model.corpus import Corpus, plain_corpus
 from gibbsite.model.duplicates import later_copies
 from gibbsite.model.pieces import LONGEST_PIECE, Pieces, pieces_of
@@ -45,7 +53,7 @@ class Problem:
     anchors: dict[str, np.ndarray]  # the points that positions may count from, in each record
     narrowest: int
     widest: int
-    control: Corpus | None
+    contrast: Contrast | None
     word_length: int  # of the words that the background gets right
     outside: Corpus | None = None  # the evidence less the first motif's sites, if it was refitted
 
@@ -103,7 +111,7 @@ class Problem:
         Fitted to them all, a Markov chain takes up some of a common motif, whose sites then seem
         less probable than they are.
         """
-        fitted = self.background.adaptive and self.control is None and self.word_length > 1
+        fitted = self.background.adaptive and self.contrast is None and self.word_length > 1
         if not fitted or self.outside is not None:
             return self
         outside = self.evidence.masking(sites)
@@ -112,20 +120,38 @@ class Problem:
 
     def calibrate(self, source: Corpus) -> None:
         """Correct the background in place, to what `source` has."""
-        anchors = anchors_at(source.offsets, list(self.anchors.values()) * (not self.control))
+        anchors = anchors_at(source.offsets, list(self.anchors.values()))
         for cells in *pairs_by_place(source, anchors), Cells(self.word_length):
-            factors = corrections(source, cells)
-            for corpus in filter(None, (self.everything, self.control)):
-                correct(corpus, cells, factors)
+            correct(self.everything, cells, corrections(source, cells))
+        if source.letters > 4:
+            expect_initiators(self.everything)
+
+    def against(self, control: Control) -> Self:
+        """With the control to compare motifs in."""
+        ours, theirs = self.everything, control.corpus
+        anchors = anchors_at(ours.offsets, list(self.anchors.values()))
+        points = _plain_anchors(theirs.lengths)
+        points["summit"] = points["centre"]
+        if "gene start" in self.anchors:  # all promoters end equally far from it
+            points["gene start"] = theirs.lengths - int(
+                np.median(ours.lengths - self.anchors["gene start"])
+            )
+        origins = np.array([theirs.offsets[:-1] + points[name] for name in self.anchors], np.int64)
+        likewise = anchors._replace(
+            origins=origins.reshape(-1, len(theirs)) + anchors.lows[:, None]
+        )
+        contrast = Contrast(ours, control, (anchors, likewise), self.longest_piece, self.widest)
+        return replace(self, contrast=contrast)
 
 
 def pose(
     sequences: Sequences,
-    control: Sequences | None,
+    control: Control | None,
     options: FindOptions,
     given: Given = NO_FILES,
-    regions: Regions | None = None,
+    landmarks: dict[str, np.ndarray] | None = None,
 ) -> Problem:
+    """`landmarks` has the anchor that a genome gives to each record, under its name."""
     narrowest, widest = options.widths(sequences.alphabet.is_nucleic)
     corpus = plain_corpus(sequences, sequences.alphabet.strands(options.strand))
     if options.start_prior == "centre":
@@ -137,17 +163,15 @@ def pose(
     _check_size(corpus, options, narrowest)
 
     evidence, copies = _without_copies(corpus, options, narrowest, widest)
-    others = None if control is None else plain_corpus(control, corpus.strands)
-    background = choose_background(options, given, evidence, others)
-    background, surprise = fitted_to(background, corpus.codes, corpus.offsets)
+    if control is None:
+        background = choose_background(options, given, evidence, None)
+        background, surprise = fitted_to(background, corpus.codes, corpus.offsets)
+        length = word_length(options, background, evidence)
+    else:
+        background, length = control.background, control.cells.length
+        surprise, _ = predict(background, corpus.codes, corpus.offsets)
     corpus = replace(corpus, frequencies=background.markov.frequencies, surprise=surprise)
     evidence = replace(corpus, codes=evidence.codes)
-    if others is not None:
-        surprise, _ = predict(background, others.codes, others.offsets)
-        others = replace(others, frequencies=corpus.frequencies, surprise=surprise)
-    length = 1 + max(
-        background.markov.order, 0 if options.order is not None else order_for(others or evidence)
-    )
     problem = Problem(
         options,
         corpus,
@@ -155,16 +179,18 @@ def pose(
         copies,
         background,
         choose_model(options, given, corpus),
-        _anchors(corpus, options, regions),
+        _anchors(corpus, options, landmarks),
         narrowest,
-        widest,
-        others,
+        min(widest, _widest_that_fits(evidence, narrowest)),
+        None,
         length,
     )
+    if control is not None:
+        correct(corpus, control.cells, control.factors)
+        return problem.against(control)
     if background.adaptive:
-        problem.calibrate(others or evidence)
-    fitting = _widest_that_fits(problem.searched, narrowest)
-    return problem if fitting >= widest else replace(problem, widest=fitting)
+        problem.calibrate(evidence)
+    return problem
 
 
 def _without_copies(
@@ -185,18 +211,20 @@ def _without_copies(
     return replace(corpus, codes=codes), matches
 
 
+def _plain_anchors(lengths: np.ndarray) -> dict[str, np.ndarray]:
+    return {"start": np.zeros_like(lengths), "centre": lengths // 2, "end": lengths}
+
+
 def _anchors(
-    corpus: Corpus, options: FindOptions, regions: Regions | None
+    corpus: Corpus, options: FindOptions, landmarks: dict[str, np.ndarray] | None
 ) -> dict[str, np.ndarray]:
-    lengths = corpus.lengths
-    points = {"start": np.zeros_like(lengths), "centre": lengths // 2, "end": lengths}
+    points = _plain_anchors(corpus.lengths)
     if options.anchor == "none" or len(corpus.start_prior):
         return {}
     if options.anchor != "auto":
         return {options.anchor: points[options.anchor]}
-    if regions is not None:
-        return {"gene start" if regions.kind == "gene" else "summit": regions.anchors}
-    return points if np.ptp(np.quantile(lengths, [0.05, 0.95])) else {"start": points["start"]}
+    varied = np.ptp(np.quantile(corpus.lengths, [0.05, 0.95]))
+    return landmarks or (points if varied else {"start": points["start"]})
 
 
 def _check_size(corpus: Corpus, options: FindOptions, narrowest: int) -> None:
@@ -209,11 +237,12 @@ def _check_size(corpus: Corpus, options: FindOptions, narrowest: int) -> None:
         )
 
 
-def _widest_that_fits(pieces: Pieces, narrowest: int) -> int:
+def _widest_that_fits(corpus: Corpus, narrowest: int) -> int:
     """The length that nine in ten letters' runs of known letters reach.
 
     A width that much of the input cannot hold would silently leave that part out.
     """
+    pieces = pieces_of(corpus, LONGEST_PIECE, ZOOPS, anchors_at(corpus.offsets, []), 0)
     runs = np.sort(pieces.runs.ends - pieces.runs.begins)
     if runs.max(initial=0) < narrowest:
         raise InputError(f"no sequence has {narrowest} known letters in a row to hold a motif")

@@ -10,6 +10,7 @@ import numpy as np
 
 from gibbsite.alphabet import Alphabet
 from gibbsite.discovery.score import matrices_of
+from gibbsite.discovery.tuning import TUNING
 from gibbsite.limits import MAX_MOTIFS
 from gibbsite.model.corpus import Corpus
 from gibbsite.model.similarity import all_overlaps, departures, first_of_each
@@ -17,10 +18,8 @@ from gibbsite.motif import Motif
 from gibbsite.sample.tallies import Tallies
 
 EVEN = np.full(4, 0.25)
-PART = 0.75  # the containment at which a matrix is part of a repeat
 _SHOWN = 40  # letters of a family of close copies
 FEWEST_COPIES, _MOST_FAMILIES = 5, 30
-_PERIODIC = 0.93  # the share of a simple repeat that its own shift matches
 
 
 class Repeat(NamedTuple):
@@ -36,7 +35,7 @@ def as_motifs(repeats: list[Repeat], alphabet: Alphabet) -> list[Motif]:
     """Each once, and the commonest first."""
     repeats = sorted(repeats, key=lambda repeat: -repeat.sites)[:MAX_MOTIFS]
     matrices = [_trimmed(departures(repeat.counts, EVEN)) for repeat in repeats]
-    kept = first_of_each(all_overlaps(matrices, matrices, 2).containment >= PART)
+    kept = first_of_each(all_overlaps(matrices, matrices, 2).containment >= TUNING.part)
     return [
         Motif(
             id=f"repeat_{number}",
@@ -83,5 +82,5 @@ def are_simple(motifs: Tallies, frequencies: np.ndarray) -> np.ndarray:
     for period in range(1, min(7, cells.shape[1]) * (len(frequencies) == 4)):
         pairs = weights[:, period:] * weights[:, :-period]
         agreeing = (pairs * (letters[:, period:] == letters[:, :-period])).sum(axis=1)
-        simple |= (agreeing > _PERIODIC * pairs.sum(axis=1)) & (telling >= period + 8)
+        simple |= (agreeing > TUNING.periodic * pairs.sum(axis=1)) & (telling >= period + 8)
     return simple

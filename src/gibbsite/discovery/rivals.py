@@ -27,7 +27,7 @@ def markov_discounts(problem: Problem, sites: Sites) -> np.ndarray:
     """For each motif, how much of its log Bayes factor the richer chain takes away."""
     corpus, discounts = problem.evidence, np.zeros(len(sites.widths))
     length = _WORD[corpus.letters]
-    if problem.background.adaptive and problem.control is None and problem.word_length < length:
+    if problem.background.adaptive and problem.contrast is None and problem.word_length < length:
         # A motif that the background was refitted to avoid is compared with all the letters.
         rest = problem.outside or corpus
         avoided = offsets_of(rest.codes[sites.starts >> 1] == rest.letters)[sites.offsets]

@@ -1,28 +1,26 @@
 """The score that ranks candidates, chains and motifs. Significance does not use it.
 
 It starts from the log Bayes factor against having no motif. On real sequences, the highest Bayes
-factor often belongs to something that nobody is looking for, so four things count against it.
+factor often belongs to something that nobody is looking for, so four things count against it:
+
+- Few sequences. A sequence's evidence is damped beyond `FULL_CREDIT`, so a transposon or a
+  subfamily in a few sequences yields to a motif that most of them share.
+- Vagueness. A matrix with little information is a bias in composition.
+- Periodicity. A matrix that resembles its own shifts is a repeat.
+- Width. Short motifs are the commoner ones, and a wide matrix has more ways to fit noise.
 """
 
 import numpy as np
 
 from gibbsite.compiled.lanes import LANES
+from gibbsite.discovery.tuning import TUNING
 from gibbsite.model.windows import ZOOPS
 from gibbsite.sample.chains import Chains
 from gibbsite.sample.marginal import log_surpluses
 from gibbsite.sample.probabilities import FULL_CREDIT
 from gibbsite.sample.state import by_chain
 
-# Few sequences. Beyond `FULL_CREDIT`, a sequence's evidence counts only logarithmically, so a
-# transposon or a subfamily in a few sequences yields to a motif that most of them share.
-# Vagueness. A matrix with fewer nats than a strict 5-mer is a bias in composition.
-_LEAST_INFORMATION = 7.0
-_VAGUENESS_COST = 3.0
-# Periodicity. A matrix that resembles its own shifts more than two half-sites do is a repeat.
-_MOST_SELF_LIKENESS = 0.5
 _LONGEST_PERIOD = 6
-# Width. Short motifs are the commoner ones, and a wide matrix has more ways to fit noise.
-_COLUMN_COST = 0.25
 
 
 def scores(
@@ -35,17 +33,29 @@ def scores(
     """`gains[motif]` has the log likelihood ratio, whole and damped, where sites are optional."""
     matrices, sites = matrices_of(counts, widths, frequencies), counts[:, 0].sum(axis=1)
     information = _information(matrices, sites, widths, frequencies)
-    evidence = evidence - _VAGUENESS_COST * np.maximum(_LEAST_INFORMATION - information, 0)
-    evidence -= _COLUMN_COST * widths
-    credit = np.clip(information / _LEAST_INFORMATION, 0, 1) ** 2
+    evidence = evidence - TUNING.vagueness_cost * np.maximum(
+        TUNING.least_information - information, 0
+    )
+    evidence -= TUNING.column_cost * widths
+    credit = np.clip(information / TUNING.least_information, 0, 1) ** 2
     if len(frequencies) == 4:
-        novelty = (1 - self_likeness(matrices - frequencies)) / (1 - _MOST_SELF_LIKENESS)
-        credit *= np.minimum(novelty, 1) ** 2
-    if gains is not None:
+        novelty = (1 - self_likeness(matrices - frequencies)) / (1 - TUNING.self_likeness)
+        evidence = _discounted(evidence, np.minimum(novelty, 1) ** 2)
+    if gains is not None and TUNING.damped:
         gain = np.maximum(gains[:, 0], 1e-9)
         evidence = np.minimum(evidence, gain)
         credit *= np.clip(gains[:, 1] / gain, 0, 1)
     return np.where(evidence > 0, evidence * credit, evidence)
+
+
+def _discounted(scores: np.ndarray, credit: np.ndarray) -> np.ndarray:
+    """With only this share of their lead over chance."""
+    return np.minimum((scores - TUNING.chance_score) * credit + TUNING.chance_score, scores)
+
+
+def contrasted(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """With a control, a motif counts only as far as the control lacks it."""
+    return _discounted(scores, shares**2)
 
 
 def chain_scores(chains: Chains) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 from gibbsite.compiled.jit import helper, parallel
 from gibbsite.compiled.memory import scratch
 from gibbsite.discovery.problem import Problem
+from gibbsite.discovery.tuning import TUNING
 from gibbsite.limits import MAX_LETTERS, MAX_WIDTH
 from gibbsite.model.corpus import Corpus
 from gibbsite.model.dirichlet import log_marginal
@@ -18,10 +19,7 @@ from gibbsite.sample.tallies import Tallies
 from gibbsite.sequences import offsets_of
 
 MARGIN = 12  # columns looked at on each side of a motif
-_SAME = 0.85  # the likeness at which two candidates are one
 _SPAN = MAX_WIDTH + 2 * MARGIN
-_PALINDROME_COST = 2.0  # nats, for having tried every axis
-_LOST_SITE_COST = 2.0  # nats, for a site that a column would push past an end or into a mask
 
 
 class Rules(NamedTuple):
@@ -32,14 +30,18 @@ class Rules(NamedTuple):
     # many nats about each site, and gain this share of what the motif's average column gains.
     least_information: float
     least_share: float
+    lost_site_cost: float
+    palindrome_cost: float
 
 
 def rules_for(problem: Problem) -> Rules:
     corpus = problem.evidence
     palindromes = corpus.strands == 2 and problem.options.sampler != "collapsed"
     # Related proteins agree in every column by descent, and would let a block grow across indels.
-    least = (0.02, 0.0) if corpus.letters == 4 else (0.0, 0.6)
-    return Rules(problem.narrowest, problem.widest, palindromes, *least)
+    related = corpus.letters > 4 and corpus.lengths.max() > MAX_WIDTH
+    least = (0.0, TUNING.column_share) if related else (TUNING.column_information, 0.0)
+    costs = TUNING.lost_site_cost, TUNING.palindrome_cost
+    return Rules(problem.narrowest, problem.widest, palindromes, *least, *costs)
 
 
 class Shapes(NamedTuple):
@@ -76,7 +78,7 @@ def distinct(motifs: Tallies, corpus: Corpus) -> np.ndarray:
     columns = np.arange(motifs.counts.shape[1]) < motifs.widths[:, None]
     rows = departures(motifs.counts[columns, :, 0], corpus.frequencies).astype(np.float32)
     packed = Packed(rows, offsets_of(motifs.widths))
-    return first_of_each(all_overlaps(packed, packed, corpus.strands).likeness >= _SAME)
+    return first_of_each(all_overlaps(packed, packed, corpus.strands).likeness >= TUNING.same)
 
 
 @parallel
@@ -97,7 +99,7 @@ def _choose(
             tally[letter] = counts[column, letter]
             baseline[column] -= tally[letter] * math.log(model.frequencies[letter])
             lost -= tally[letter]
-        baseline[column] -= _LOST_SITE_COST * max(lost, 0)
+        baseline[column] -= rules.lost_site_cost * max(lost, 0)
         gains[column] = baseline[column] + log_marginal(model.columns, tally)
         # An empty column earns nothing by being plainer than the background expects there.
         surprise = around.log_surprise[index, column]
@@ -116,7 +118,7 @@ def _choose(
     low, high = out.first[index], out.first[index] + out.width[index]
     for axis in range(2 * low + 2, 2 * high - 3):
         left, right = (axis - 1) // 2, axis // 2 + 1
-        gain = (gains[axis // 2] if axis % 2 == 0 else 0.0) - _PALINDROME_COST
+        gain = (gains[axis // 2] if axis % 2 == 0 else 0.0) - rules.palindrome_cost
         while left >= 0 and right < span and right - left < rules.widest:
             for letter in range(letters):
                 tally[letter] = counts[left, letter] + counts[right, 3 - letter]

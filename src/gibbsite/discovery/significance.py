@@ -3,7 +3,10 @@
 A Bayes factor B averages over every matrix, rate and place that the search could have found.
 Without any motif its expectation is 1, so P(B >= b) <= 1 / b (Markov's inequality), however hard
 the search looked. Distinct motifs hold disjoint parts of that average, so one bound covers the
-whole list. With a control, a motif must also be rarer there.
+whole list. It is far from tight: log B is spread over hundreds of nats among the motifs that the
+prior allows, and only those within a nat or so of b give chance a say. Hence the `slack`.
+
+With a control, there is a second way to have no motif: that it is as common there.
 """
 
 import math
@@ -11,10 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gibbsite.compare.trend import log_p_of
+from gibbsite.discovery.tuning import TUNING
 from gibbsite.motif import SIGNIFICANCE
-
-_ERROR, _OUTNUMBERED = 0.02, 0.7
-log_tries = math.log(75)
 
 
 class Verdict(NamedTuple):
@@ -26,12 +28,15 @@ def doubt(sites: np.ndarray, gains: np.ndarray) -> np.ndarray:
     """The part of a log likelihood ratio that a small error in the background could explain.
 
     A vague motif is a slight excess over very many chance matches. If their expected number may be
-    off by `_ERROR`, that adds to the variance of the excess. The more they outnumber the sites, the
+    a little off, that adds to the variance of the excess. The more they outnumber the sites, the
     more they hang on composition, and the greater the error. A sharp or rare motif loses nothing.
     """
     gains = np.maximum(gains, 1e-9)
     chance_matches = sites.astype(float) ** 2 / (2 * gains)
-    error = _ERROR * np.maximum(_OUTNUMBERED * chance_matches / np.maximum(sites, 1), 1) ** 2
+    error = (
+        TUNING.background_error
+        * np.maximum(TUNING.outnumbered * chance_matches / np.maximum(sites, 1), 1) ** 2
+    )
     return gains * (1 - 1 / (1 + error**2 * chance_matches))
 
 
@@ -48,9 +53,9 @@ def judge(
     """
     evidence = evidence.reshape(len(evidence), -1)
     log_factors = np.logaddexp.reduce(evidence, axis=1) - math.log(evidence.shape[1])
-    alone = log_p = np.minimum(doubts - log_factors, 0)
+    alone = log_p = np.minimum(doubts - log_factors - TUNING.slack, 0)
     if against_control is not None:
-        log_p = np.clip(log_tries + against_control, alone, 0)
+        log_p = np.clip(math.log(TUNING.contrast_tries) + log_p_of(against_control), alone, 0)
     return list(
         map(Verdict, log_p.tolist(), (is_significant(alone) & ~is_significant(log_p)).tolist())
     )

@@ -1,15 +1,15 @@
-"""Which of an annotation's genes a list names."""
+"""Which genes a list names."""
 
 import csv
 import logging
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import zip_longest
+from typing import NamedTuple
 
 from gibbsite.errors import InputError, some
-from gibbsite.read.annotation import Gene
 from gibbsite.read.text import label, read_text
 
 log = logging.getLogger(__name__)
@@ -21,17 +21,43 @@ _COMMENT = re.compile(r"(^[ \t]*#| #(?= )).*", re.MULTILINE)
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?|NA", re.I)
 
 
+class Names(NamedTuple):
+    id: str
+    symbol: str
+    others: Sequence[str]
+
+
+_KINDS_OF_NAME: list[Callable[[Names], Iterable[str]]] = [
+    lambda gene: [gene.id],
+    lambda gene: [gene.symbol],
+    lambda gene: {re.sub(r"^gene[-:]|\.\d+$", "", gene.id), *gene.others},
+]
+
+
+def check_control_is_left(listed: int, others: int) -> None:
+    if listed > others:
+        log.warning(
+            f"The list has {listed:,} genes, which leaves only {others:,} as the "
+            "control. From a table of all genes, first keep the rows of interest."
+        )
+
+
 class GeneIndex:
     """Looks a name up as an ID, then as a symbol, then as any other name; by exact case first."""
 
-    def __init__(self, genes: list[Gene]) -> None:
-        self._tiers: list[dict[str, list[int]]] = [defaultdict(list) for _ in range(6)]
-        for row, gene in enumerate(genes):
-            bare = re.sub(r"^gene[-:]|\.\d+$", "", gene.id)
-            for tier, names in enumerate([[gene.id], [gene.symbol], {bare, *gene.other_names}]):
+    def __init__(self, genes: Iterable[Names], origin: str = "the annotation") -> None:
+        self._genes, self._origin = list(genes), origin
+        self._tiers: dict[int, dict[str, list[int]]] = {}
+
+    def _tier(self, number: int) -> dict[str, list[int]]:
+        """Made when first needed: most lists never get past the IDs."""
+        if number not in self._tiers:
+            rows = self._tiers[number] = defaultdict(list)
+            for row, gene in enumerate(self._genes):
+                names = _KINDS_OF_NAME[number % 3](gene)
                 for name in filter(None, names):
-                    self._tiers[tier][name].append(row)
-                    self._tiers[tier + 3][name.casefold()].append(row)
+                    rows[name.casefold() if number >= 3 else name].append(row)
+        return self._tiers[number]
 
     def rows_named(self, genes: GeneList) -> list[int]:
         """The rows of the listed genes, in the list's order."""
@@ -42,12 +68,12 @@ class GeneIndex:
         found = {name: self._look_up(name) for name in names}
         unknown = [name for name, rows in found.items() if not rows]
         if len(unknown) == len(found):
-            known = some(list(self._tiers[0])[:4])
-            cause = f"none of {some(unknown)} is in the annotation" if names else "names no genes"
+            known = some(list(self._tier(0))[:4])
+            cause = f"none of {some(unknown)} is in {self._origin}" if names else "names no genes"
             raise InputError(f"{source}: {cause}; its genes have names like {known}")
         if unknown:
             count = f"{len(unknown):,} of {len(found):,}"
-            log.warning(f"{source}: {count} names are not in the annotation: {some(unknown, 50)}.")
+            log.warning(f"{source}: {count} names are not in {self._origin}: {some(unknown, 50)}.")
         if shared := [name for name, rows in found.items() if len(set(rows)) > 1]:
             log.info(f"Took every gene that bears the name {some(shared)}.")
         return list(dict.fromkeys(row for rows in found.values() for row in rows))
@@ -55,8 +81,8 @@ class GeneIndex:
     def _look_up(self, name: str) -> list[int]:
         unversioned = re.sub(r"\.\d+$", "", name) if name.startswith("ENS") else name
         for spelling in (name, unversioned):
-            for tier, rows in enumerate(self._tiers):
-                if found := rows.get(spelling.casefold() if tier >= 3 else spelling):
+            for tier in range(6):
+                if found := self._tier(tier).get(spelling.casefold() if tier >= 3 else spelling):
                     return found
         return []
 

@@ -7,11 +7,9 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 
-import numpy as np
-
 from gibbsite.errors import OptionError, check_range
 from gibbsite.genome.cutting import cut_out, report_losses
-from gibbsite.genome.gene_list import GeneIndex, GeneList
+from gibbsite.genome.gene_list import GeneIndex, GeneList, Names, check_control_is_left
 from gibbsite.genome.regions import Region, Regions
 from gibbsite.limits import MAX_REACH
 from gibbsite.read.annotation import Gene, read_genes
@@ -74,8 +72,8 @@ class Promoters:
         listed = self._listed(genes)
         return report_losses(listed, cut_out(self.genome, listed, label(self.annotation)), "gene")
 
-    def split(self, genes: GeneList, mask_lowercase: bool) -> tuple[Regions, Sequences | None]:
-        """The listed genes' promoters, and the others' if there are any."""
+    def split(self, genes: GeneList, mask_lowercase: bool) -> tuple[Regions, Sequences]:
+        """The listed genes' promoters, and those of all genes."""
         listed = self._listed(genes)
         chosen, names = report_losses(listed, self._cut, "gene"), {plan.name for plan in listed}
         if mask_lowercase not in self._encoded:
@@ -85,13 +83,8 @@ class Promoters:
                 dict(every.items()), None, mask_lowercase
             )
         encoded = self._encoded[mask_lowercase]
-        others = np.flatnonzero([name not in names for name in encoded.names])
-        if len(listed) > len(others):
-            log.warning(
-                f"The list has {len(listed):,} genes, which leaves only {len(others):,} as the "
-                "control. From a table of all genes, first keep the rows of interest."
-            )
-        return chosen, encoded.select(others) if len(others) else None
+        check_control_is_left(len(listed), sum(name not in names for name in encoded.names))
+        return chosen, encoded
 
     def _listed(self, genes: GeneList) -> list[Region]:
         return [self._planned[row] for row in self._index.rows_named(genes)]
@@ -106,7 +99,7 @@ class Promoters:
 
     @cached_property
     def _index(self) -> GeneIndex:
-        return GeneIndex(self._genes)
+        return GeneIndex(Names(gene.id, gene.symbol, gene.other_names) for gene in self._genes)
 
     @cached_property
     def _cut(self) -> dict[str, Region]:

@@ -8,7 +8,9 @@ from gibbsite.errors import OptionError
 from gibbsite.genome.gene_list import GeneList
 from gibbsite.genome.peaks import peaks
 from gibbsite.genome.promoters import Path, Promoters
+from gibbsite.genome.records import NamedRecords
 from gibbsite.read.genome import Genome
+from gibbsite.sequences import Sequences
 
 
 @dataclass(frozen=True)
@@ -30,12 +32,14 @@ class GenomeOptions:
         return cls(**{f.name: options.pop(f.name) for f in fields(cls) if f.name in options})
 
     def __post_init__(self) -> None:
-        needs = dict.fromkeys(("genes", "upstream", "downstream", "clip"), "annotation")
+        needs = dict.fromkeys(("upstream", "downstream", "clip"), "annotation")
         needs |= {"annotation": "genome", "regions": "genome", "flank": "genome"}
         for name, needed in needs.items():
             given = getattr(self, name) is not None and (name != "downstream" or self.downstream)
             if given and getattr(self, needed) is None:
                 raise OptionError(f"{name} needs {needed}")
+        if self.genes is not None and self.genome is not None and self.annotation is None:
+            raise OptionError("with a genome, genes needs annotation")
         if self.annotation is not None and (self.regions is not None or self.flank is not None):
             raise OptionError("annotation goes with neither regions nor flank")
         for name in ("genome", "annotation", "regions"):
@@ -48,25 +52,31 @@ class GenomeOptions:
             raise OptionError("promoters need genome and annotation")
         return Promoters(self.genome, self.annotation, self.upstream, self.downstream, self.clip)
 
-    def resolve(self, sequences: Any) -> Any:
-        """The sequences to work on."""
-        if self.genome is None and sequences is not None:
-            return sequences
-        if self.genome is None or sequences is not None:
+    def resolve(
+        self,
+        sequences: Any,
+        mask_lowercase: bool,
+        alphabet: str | None = None,
+        with_all: bool = False,
+    ) -> tuple[Any, Sequences | None]:
+        """The sequences to work on and, for a gene list if asked, those of all genes."""
+        if (self.genome is None) == (sequences is None):
             raise OptionError(
                 "give either sequences or genome; with a genome, peaks go in regions and a gene "
                 "list in genes"
             )
+        if self.genome is None and self.genes is not None:
+            return NamedRecords(sequences, alphabet, mask_lowercase).split(self.genes, with_all)
+        if self.genome is None:
+            return sequences, None
         if self.regions is not None:
-            return peaks(self.genome, self.regions, self.flank)
+            return peaks(self.genome, self.regions, self.flank), None
         if self.flank is not None:
             raise OptionError("flank needs regions")
         if self.annotation is None:
-            return Genome(self.genome)
-        return self.promoters.all() if self.genes is None else self.promoters.only(self.genes)
-
-    def resolve_with_control(self, sequences: Any, mask_lowercase: bool) -> tuple[Any, Any]:
-        """The same and, for a gene list, the other genes' promoters."""
-        if self.genes is None or sequences is not None:
-            return self.resolve(sequences), None
-        return self.promoters.split(self.genes, mask_lowercase)
+            return Genome(self.genome), None
+        if self.genes is None:
+            return self.promoters.all(), None
+        if with_all:
+            return self.promoters.split(self.genes, mask_lowercase)
+        return self.promoters.only(self.genes), None

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from gibbsite.alphabet import PROTEIN
 from gibbsite.compiled.jit import helper, parallel
 from gibbsite.compiled.memory import scratch
 from gibbsite.model.corpus import Corpus, CorpusArrays
@@ -70,6 +71,15 @@ def correct(corpus: Corpus, cells: Cells, factors: np.ndarray) -> None:
     """Rescale the corpus's surprises in place."""
     size = len(corpus.codes)
     _correct(-(-size // _STEP), corpus.arrays, cells, factors, work=2 * size)
+
+
+def expect_initiators(corpus: Corpus) -> None:
+    """That proteins begin with methionine is no motif. Rescales the surprises in place."""
+    firsts, initiator = corpus.offsets[:-1][corpus.lengths > 0], PROTEIN.letters.index("M")
+    having = firsts[corpus.codes[firsts] == initiator]
+    corpus.surprise[having] = min(
+        corpus.frequencies[initiator] * len(firsts) / (len(having) + 1), 1
+    )
 
 
 @helper

@@ -11,20 +11,26 @@ from gibbsite.model.dirichlet import Mixture, mixture
 from gibbsite.read.priors import read_mixture
 
 
-def default_prior(frequencies: np.ndarray, fixed_width: bool) -> Mixture:
-    return _nucleic_prior(frequencies, fixed_width) if len(frequencies) == 4 else _protein_prior()
+def default_prior(frequencies: np.ndarray, fixed_width: bool, peptides: bool) -> Mixture:
+    if len(frequencies) == 4:
+        return _nucleic_prior(frequencies, fixed_width)
+    weights, alphas = _recode3()
+    if not peptides:
+        return mixture(weights, alphas)
+    # Related proteins agree a little in every column. Peptides are free between their anchors.
+    return mixture(np.append(weights, weights.sum()), np.vstack([alphas, 200 * frequencies]))
 
 
 def protein_frequencies() -> np.ndarray:
     """Typical amino acid frequencies: the mean of the default prior."""
-    prior = _protein_prior()
-    return prior.alphas[:-1] / prior.alphas[-1] @ np.exp(prior.log_weights)
+    weights, alphas = _recode3()
+    return weights @ (alphas / alphas.sum(axis=1, keepdims=True)) / weights.sum()
 
 
 @cache
-def _protein_prior() -> Mixture:
-    """Kevin Karplus's recode3, of 20 components."""
-    return mixture(*read_mixture(Path(__file__).parents[1] / "data" / "recode3.20comp", PROTEIN))
+def _recode3() -> tuple[np.ndarray, ...]:
+    """Kevin Karplus's mixture of 20 components."""
+    return read_mixture(Path(__file__).parents[1] / "data" / "recode3.20comp", PROTEIN)
 
 
 def _nucleic_prior(frequencies: np.ndarray, fixed_width: bool) -> Mixture:

@@ -12,13 +12,11 @@ from gibbsite.limits import MAX_PAIR_CHAINS, MAX_SWEEPS
 from gibbsite.pairwise import model
 from gibbsite.pairwise.paths import Pair
 from gibbsite.pairwise.result import AlignResult
-from gibbsite.pairwise.sampler import sample_alignments
+from gibbsite.pairwise.sampler import log_odds_of_descent, sample_alignments
 from gibbsite.pairwise.summary import estimate, most_accurate, pair_probabilities, quantities
 from gibbsite.provenance import Stopwatch, describe_input, plain
 from gibbsite.read.pair import as_source, read_pair
-from gibbsite.read.sequences import (
-    read_sequences,
-)
+from gibbsite.read.sequences import read_sequences
 
 _CELL_BUDGET = 6e7  # forward cells in a default run, where that allows enough sweeps
 _KEPT_LETTERS = 20_000_000
@@ -65,6 +63,7 @@ def align(
             thin=min(thin, sweeps - sweeps // 5),
             progress=(lambda done, of: progress(done / of)) if progress else None,
         )
+        log_odds = log_odds_of_descent(pair, grid, trace)
     with clock("summary"):
         draws = trace["partners"].reshape(-1, len(first))
         pairs, traces = pair_probabilities(draws, len(second)), quantities(trace, pair, grid)
@@ -82,8 +81,6 @@ def align(
         "alphabet": data.alphabet.name,
         "timings": clock.seconds,
     }
-    # The overhang weights of the two ends are not normalised.
-    log_odds = trace["log_odds"].mean() - 2 * math.log(2 * pair.overhangs[0].sum() - 1)
     (name_a, text_a), (name_b, text_b) = records.items()
     return AlignResult(
         names=(name_a, name_b),

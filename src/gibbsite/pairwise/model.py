@@ -65,6 +65,20 @@ def substitutions(letters: int) -> Substitutions:
     return Substitutions(divergences, log_prior, odds, log_odds, loose)
 
 
+def for_compositions(odds: np.ndarray, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Rescale rows and columns until each letter's mean odds are 1 in the other sequence.
+
+    Otherwise two sequences that are rich in the same letters seem related.
+    """
+    odds, letters = odds.copy(), odds.shape[1] - 1
+    known = odds[:, :letters, :letters]
+    in_a, in_b = (np.bincount(codes, minlength=letters)[:letters] + 0.05 for codes in (a, b))
+    for _ in range(100):
+        known /= np.einsum("cab,b->ca", known, in_b / in_b.sum())[:, :, None]
+        known /= np.einsum("cab,a->cb", known, in_a / in_a.sum())[:, None]
+    return odds
+
+
 def _loop_frequencies(frequencies: np.ndarray) -> np.ndarray:
     from Bio.SeqUtils.ProtParamData import kd
 

@@ -34,7 +34,7 @@ class AlignResult:
         estimates: Of "divergence" (substitutions per site), "identity" (of aligned pairs),
             "gap_rate" (gaps opened per aligned pair) and "gap_length" (their mean).
         traces: `[draw, chain]` for each of those.
-        log10_odds: Roughly, the odds that the sequences are related.
+        log10_odds: Roughly, the odds that the sequences are related, given their compositions.
         run: Parameters, checksums and timings, as in `run.json`.
     """
 

@@ -9,10 +9,17 @@ from gibbsite import gibbs
 from gibbsite.compiled.jit import helper, parallel
 from gibbsite.compiled.random import choose, gamma, new_streams
 from gibbsite.compiled.threads import thread_count
-from gibbsite.pairwise.model import EXTEND_LONG, EXTEND_SHORT, GAP_PRIOR, Substitutions
+from gibbsite.pairwise.model import (
+    EXTEND_LONG,
+    EXTEND_SHORT,
+    GAP_PRIOR,
+    Substitutions,
+    for_compositions,
+)
 from gibbsite.pairwise.paths import UNALIGNED, Alignments, Pair, Tiles, draw_alignment, new_tiles
 
 _TILE_MEMORY = 1 << 30  # bytes; it bounds how many chains run at once
+_JUDGED_DRAWS = 8
 
 
 class _State(NamedTuple):
@@ -26,20 +33,8 @@ def sample_alignments(
     pair: Pair, grid: Substitutions, chains: int, seed: int, **schedule: Any
 ) -> dict[str, np.ndarray]:
     """The traces of `partners`, `log_odds`, `choices` and `gaps`. Chains start from the prior."""
-    alignments = Alignments(
-        partners=np.full((chains, len(pair.a)), UNALIGNED, np.int32),
-        steps=np.zeros((chains, len(GAP_PRIOR)), np.int64),
-        log_odds=np.zeros(chains),
-        streams=new_streams(np.random.default_rng(seed), chains),
-    )
-    state = _State(
-        alignments,
-        choices=np.zeros(chains, np.int64),
-        gaps=np.zeros((chains, len(GAP_PRIOR))),
-        weights=np.zeros((chains, len(grid.log_prior))),
-    )
-    workers = min(chains, thread_count(), max(1, _TILE_MEMORY // new_tiles(pair, 1).edges.nbytes))
-    tiles, cells = new_tiles(pair, workers), len(pair.a) * len(pair.b)
+    state, tiles = _new_state(pair, grid, chains, seed)
+    alignments, workers, cells = state.alignments, len(tiles.cells), len(pair.a) * len(pair.b)
 
     def alignment(*_: Any) -> np.ndarray:
         _draw_alignments(workers, pair, grid, state, tiles, work=3 * chains * cells)
@@ -58,6 +53,36 @@ def sample_alignments(
         {"partners": alignment, "choices": substitution, "gaps": gaps},
         **schedule,
     )
+
+
+def log_odds_of_descent(pair: Pair, grid: Substitutions, trace: dict[str, np.ndarray]) -> float:
+    """Against two unrelated sequences of these compositions, under a few of the draws."""
+    choices, gaps = trace["choices"].ravel(), trace["gaps"].reshape(-1, len(GAP_PRIOR))
+    draws = np.unique(np.linspace(0, len(choices) - 1, _JUDGED_DRAWS).astype(int))
+    own = grid._replace(odds=for_compositions(grid.odds[choices[draws]], pair.a, pair.b))
+    state, tiles = _new_state(pair, own, len(draws), seed=0)
+    state.choices[:], state.gaps[:] = np.arange(len(draws)), gaps[draws]
+    work = 3 * len(draws) * len(pair.a) * len(pair.b)
+    _draw_alignments(len(tiles.cells), pair, own, state, tiles, work=work)
+    # The overhang weights of the two ends are not normalised.
+    return state.alignments.log_odds.mean() - 2 * math.log(2 * pair.overhangs[0].sum() - 1)
+
+
+def _new_state(pair: Pair, grid: Substitutions, chains: int, seed: int) -> tuple[_State, Tiles]:
+    alignments = Alignments(
+        partners=np.full((chains, len(pair.a)), UNALIGNED, np.int32),
+        steps=np.zeros((chains, len(GAP_PRIOR)), np.int64),
+        log_odds=np.zeros(chains),
+        streams=new_streams(np.random.default_rng(seed), chains),
+    )
+    state = _State(
+        alignments,
+        choices=np.zeros(chains, np.int64),
+        gaps=np.zeros((chains, len(GAP_PRIOR))),
+        weights=np.zeros((chains, len(grid.log_prior))),
+    )
+    workers = min(chains, thread_count(), max(1, _TILE_MEMORY // new_tiles(pair, 1).edges.nbytes))
+    return state, new_tiles(pair, workers)
 
 
 @parallel

@@ -3,7 +3,7 @@
 import os
 import re
 import string
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from gibbsite.read.text import BLOCK, label, read_blocks
 
 SEPARATOR = b">"
 GAPS_AS_UNKNOWN = bytes.maketrans(b"-.", b"NN")
-_HEADER = re.compile(r"\n>[^\S\n]*(\S*)[^\n]*", re.ASCII)
+_HEADER = re.compile(r"\n>[^\S\n]*(\S*)([^\n]*)", re.ASCII)
 _POSITION = re.compile(rb"(?<!\S)\d+(?!\S)")  # as GenBank and EMBL number their lines
 _IGNORED = (string.whitespace + "-.").encode()  # alignment gaps are not part of a sequence
 _LETTERS = (string.ascii_letters + "*").encode()
@@ -24,6 +24,7 @@ class Block(NamedTuple):
 
     names: list[str]
     text: bytes
+    descriptions: Sequence[str] = ()
 
     @property
     def parts(self) -> list[bytes]:
@@ -45,7 +46,7 @@ def read_fasta(path: str | os.PathLike, genome: bool = False) -> Iterator[Block]
     contigs: set[str] = set()
     for text in _whole_headers(path):
         pieces = _HEADER.split(text) if ">" in text else [text]
-        names, bodies = pieces[1::2], pieces[::2]
+        names, bodies = pieces[1::3], pieces[::3]
         if current is None and bodies[0].strip():
             fastq = bodies[0].lstrip().startswith("@")
             cause = "this looks like FASTQ" if fastq else "it has no '>' header line at its start"
@@ -54,7 +55,8 @@ def read_fasta(path: str | os.PathLike, genome: bool = False) -> Iterator[Block]
             if name in contigs:
                 raise InputError(f"{label(path)}: more than one contig is named {name!r}")
             contigs.add(name)
-        yield clean_block(current or "", names, bodies, label(path), genome)
+        block = clean_block(current or "", names, bodies, label(path), genome)
+        yield block._replace(descriptions=pieces[2::3])
         current = names[-1] if names else current
     if current is None:
         raise InputError(f"{label(path)}: the file is empty")

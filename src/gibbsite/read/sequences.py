@@ -34,9 +34,11 @@ def read_sequences(
     if isinstance(source, Sequences) and alphabet in (None, source.alphabet.name):
         return source
     names: list[str] = []
+    descriptions: list[str] = []
     starts, text = [], bytearray()
     for block in blocks_of(source, mask_lowercase):
         names += block.names
+        descriptions += block.descriptions
         starts.append(len(text) + block.separators - np.arange(len(block.names)))
         text += block.letters
         if len(text) > MAX_INPUT_LETTERS:
@@ -47,7 +49,8 @@ def read_sequences(
     unique = UniqueNames()
     names = unique.assign(names)
     unique.report()
-    return Sequences(names, chosen.encode(text), np.concatenate([*starts, [len(text)]]), chosen)
+    offsets = np.concatenate([*starts, [len(text)]])
+    return Sequences(names, chosen.encode(text), offsets, chosen, descriptions)
 
 
 def is_path(source: object) -> bool:
@@ -59,7 +62,8 @@ def describe(source: Any) -> str:
 
 
 def blocks_of(source: Any, mask_lowercase: bool = False) -> Iterator[Block]:
-    return _masking_lowercase(_blocks(source)) if mask_lowercase else _blocks(source)
+    masking = mask_lowercase and not isinstance(source, Sequences)  # whose letters have no case
+    return _masking_lowercase(_blocks(source)) if masking else _blocks(source)
 
 
 def _blocks(source: Any) -> Iterator[Block]:
@@ -107,7 +111,7 @@ def _masking_lowercase(blocks: Iterable[Block]) -> Iterator[Block]:
         text = block.text.translate(_MASK_LOWER)
         masked += text.count(b"*") - block.text.count(b"*")
         total += len(text) - len(block.names)
-        yield Block(block.names, text)
+        yield block._replace(text=text)
     log.info(f"Masked {masked:,} lower-case letters ({masked / max(total, 1):.1%} of the input).")
 
 

@@ -78,5 +78,6 @@ def _record(motif: "FoundMotif") -> dict[str, Any]:
         ),
         "expected_sites": round(motif.expected_sites, 1),
         "sequence_share": round(motif.sequence_share, 6),
+        "pooled_chains": int(chains.pooled.sum()),
         "place": motif.place and asdict(motif.place),
     }

@@ -24,7 +24,7 @@ from gibbsite.model.places import PLACES, ZONES
 from gibbsite.model.windows import OOPS
 from gibbsite.sample.state import Model
 from gibbsite.sample.tallies import NO_ANCHOR, Odds, Tallies, odds_of
-from gibbsite.sequences import offsets_of
+from gibbsite.sequences import gather, offsets_of
 
 UNCLAIMED = np.zeros(0, np.uint8)
 _LUCKS = 1 << 16
@@ -44,6 +44,12 @@ class Shortlists(NamedTuple):
     zones: np.ndarray  # [window]
     words: np.ndarray  # each window's, in the motif's direction
     word_offsets: np.ndarray  # [motif + 1]
+
+    def select(self, motifs: np.ndarray) -> "Shortlists":
+        sizes, lengths = np.diff(self.offsets)[motifs], np.diff(self.word_offsets)[motifs]
+        columns = (gather(column, self.offsets[motifs], sizes) for column in self[1:5])
+        words = gather(self.words, self.word_offsets[motifs], lengths)
+        return Shortlists._make([offsets_of(sizes), *columns, words, offsets_of(lengths)])
 
 
 class _Sieve(NamedTuple):
@@ -106,7 +112,8 @@ def shortlist(
     _build_sieve(len(by_lane), pieces, model, motifs, bars, sieve, work=2 * tables.size)
 
     windows = corpus.strands * len(corpus.codes)
-    room = int(np.minimum((motifs.sites + 10) / (bars + 1e-12), windows).sum()) + 1000
+    sites = motifs.sites * np.maximum(len(pieces.records) / (pieces.trials[motifs.widths] + 1), 1)
+    room = int(np.minimum((sites + 10) / (bars + 1e-12), windows).sum()) + 1000
     while True:
         sizes = np.zeros((blocks, motifs.size), np.int32)
         found = _Found(np.empty((room, 4), np.int32), np.zeros(1, np.int64), sizes)

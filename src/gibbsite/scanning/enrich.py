@@ -10,6 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gibbsite.compare.overlap import fingerprints, shared_records
+from gibbsite.compare.strata import stratify, traits_of
+from gibbsite.compare.trend import log_gains, log_p_of, odds_ratios
 from gibbsite.compiled.jit import kernel
 from gibbsite.compiled.threads import using_threads
 from gibbsite.errors import InputError, check_seed
@@ -22,7 +25,6 @@ from gibbsite.read.sequences import SequenceSource, blocks_of, read_sequences
 from gibbsite.scanning.filter import unpack
 from gibbsite.scanning.scan import background_frequencies
 from gibbsite.scanning.scanner import Scanner
-from gibbsite.scanning.strata import one_sided_test, stratify
 from gibbsite.scanning.stream import batches_of
 from gibbsite.sequences import Sequences, joined
 from gibbsite.table import Table, labels
@@ -52,22 +54,27 @@ def enrich(
     check_seed(seed)
     library = motifs_from(motifs)
     place, alphabet = GenomeOptions(**genome), library[0].alphabet
-    if control is None:
-        source, control = place.resolve_with_control(sequences, mask_lowercase)
-    else:
-        source = place.resolve(sequences)
+    given = control is not None
+    source, every = place.resolve(sequences, mask_lowercase, with_all=not given)
+    control = control if given else every
     parts = [read_sequences(s, None, mask_lowercase) for s in (source, control) if s is not None]
     if any(part.alphabet.size != alphabet.size for part in parts):
         raise InputError(f"the motifs are {alphabet.name}, but the sequences are not")
     strands = parts[0].alphabet.strands(strand, alphabet)
     with using_threads(threads):
+        if control is not None:
+            prints = [fingerprints(part, strands) for part in parts]
+            shared = shared_records(prints[0], prints[1], notice=given)
+            parts[1:] = [] if shared.all() else [parts[1].select(np.flatnonzero(~shared))]
         data, strata, chosen = _design(parts, strands, np.random.default_rng(seed))
         composition = plain_corpus(data, strands).composition + 1
         background = background_frequencies(composition, library[0], strands)
         scanner = Scanner(library, alphabet, background, strands, _CUTOFFS[-1])
         ours, theirs = _records_with_sites(scanner, data, strata, chosen)
     sizes = [np.bincount(strata[chosen == side], minlength=strata.max() + 1) for side in (1, 0)]
-    log_p, odds_ratios = one_sided_test(ours, theirs, *sizes)
+    having = np.stack([theirs, ours], axis=-1)
+    tables = np.stack([np.column_stack(sizes[::-1]) - having, having], axis=-2)
+    log_p = log_p_of(log_gains(tables, np.array([0, 1])))
 
     best = np.arange(len(library)), log_p.argmin(axis=1)
     p_values = np.exp(np.maximum(log_p[best], -690)) * len(_CUTOFFS)
@@ -77,7 +84,7 @@ def enrich(
         "sequences": np.full(len(library), sizes[0].sum()),
         "with_site": ours[best].sum(axis=1).astype(np.int64),
         "expected": (theirs[best] * sizes[0] / np.maximum(sizes[1], 1)).sum(axis=1),
-        "odds_ratio": odds_ratios[best],
+        "odds_ratio": odds_ratios(tables[best]),
         "site_p_value": _CUTOFFS[best[1]],
         "p_value": np.minimum(p_values, 1),
         "adjusted_p_value": np.minimum(p_values * len(library), 1),
@@ -131,7 +138,7 @@ def _design(
     """The records to scan, their strata, and 1 for the chosen ones or 0 for controls."""
     data, chosen = joined(parts), np.repeat([1, 0][: len(parts)], list(map(len, parts)))
     data = replace(data, codes=later_copies(plain_corpus(data, strands), _SHARED).codes)
-    strata, matched = stratify(data, chosen)
+    strata, matched = stratify(traits_of(data.codes, data.offsets, data.alphabet.size), chosen)
     alone = np.flatnonzero((chosen == 1) & ~matched & (strata >= 0))
     if len(parts) > 1 and len(alone):
         log.warning(

@@ -75,7 +75,7 @@ class Scan:
         if not 0 < p_value <= 1:
             raise OptionError(f"p_value must be above 0 and at most 1, not {p_value}")
         chosen = motifs_from(motifs)
-        source = GenomeOptions(**genome).resolve(sequences)
+        source, _ = GenomeOptions(**genome).resolve(sequences, mask_lowercase)
         self._regions = source if isinstance(source, Regions) else None
         self._q_values, self._best, self._threads = q_values, best, threads
 

@@ -1,0 +1,32 @@
+"""Gene lists without a genome: they pick records from the promoters of all genes."""
+
+from typing import Any
+
+import numpy as np
+
+from gibbsite.genome.gene_list import GeneIndex, GeneList, Names, check_control_is_left
+from gibbsite.read.sequences import describe, read_sequences
+from gibbsite.sequences import Sequences
+
+
+class NamedRecords:
+    """A record goes by its name, and by its header's second word, which is often a symbol."""
+
+    def __init__(self, source: Any, alphabet: str | None, mask_lowercase: bool) -> None:
+        self.all = read_sequences(source, alphabet, mask_lowercase)
+        names, notes = self.all.names, self.all.descriptions or [""] * len(self.all)
+        known = set(names)
+        rows = []
+        for name, note in zip(names, notes, strict=True):
+            stem, _, number = name.rpartition("_")  # a repeated name was given a number
+            symbol = note.split(maxsplit=1)[0] if note.strip() else ""
+            gene = stem if stem in known and number.isdigit() else name
+            rows.append(Names(gene, symbol, (name, *name.split("|"))))
+        self._index = GeneIndex(rows, describe(source))
+
+    def split(self, genes: GeneList, with_all: bool = True) -> tuple[Sequences, Sequences | None]:
+        """The listed genes' records and, if asked, all of them."""
+        rows = self._index.rows_named(genes)
+        if with_all:
+            check_control_is_left(len(rows), len(self.all) - len(rows))
+        return self.all.select(np.array(rows)), self.all if with_all else None
