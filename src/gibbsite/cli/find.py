@@ -25,7 +25,7 @@ def find(
         int | None, Option(help="How many to report. [default: all significant ones, at least 3]")
     ] = None,
     width: Annotated[
-        str | None, Option(metavar="W|MIN-MAX", help="[default: 6-30, or 6-50 for protein]")
+        str | None, Option(metavar="W|MIN-MAX", help="[default: 4-30, or 3-50 for protein]")
     ] = None,
     model: Annotated[
         str,
