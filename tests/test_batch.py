@@ -183,3 +183,19 @@ def test_workers_do_not_outlive_a_killed_batch_and_a_rerun_finishes(inputs, tmp_
     done = subprocess.run(command, capture_output=True, text=True)
     assert (done.returncode, done.stderr.count("\n")) == (0, 1)
     check_like_find(inputs[:2], tmp_path / "out")
+
+
+def test_a_scheduler_without_workers_is_noticed_and_a_lost_one_is_one_error(inputs, tmp_path):
+    from distributed import LocalCluster
+
+    options = {"n_workers": 0, "processes": False, "dashboard_address": None, "protocol": "tcp"}
+    with LocalCluster(**options, host="127.0.0.1") as cluster:
+        command = [sys.executable, "-m", "gibbsite", "batch", *inputs, "-o", tmp_path / "out"]
+        command += ["--scheduler", cluster.scheduler_address]
+        process = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        while "no workers yet" not in (line := process.stderr.readline()):
+            assert line
+    error = process.communicate()[1]
+    assert error.count("\n") == 1, error
+    assert process.returncode == 1
+    assert "lost the Dask scheduler" in error

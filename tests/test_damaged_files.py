@@ -66,7 +66,7 @@ def motifs(path):
 
 
 def genes(path):
-    for gene in read_genes(path):
+    for gene in read_genes(path)[0]:
         assert 0 <= gene.start <= gene.end
         assert gene.strand in ("+", "-")
 
@@ -89,7 +89,7 @@ def start_weights(path):
 
 
 def gene_list(path):
-    known = [Names(name, "", ()) for name in ("one", "two", "three")]
+    known = [Names(name, "", list) for name in ("one", "two", "three")]
     for row in GeneIndex(known).rows_named(path):
         assert known[row].id.encode() in path.read_bytes()
 

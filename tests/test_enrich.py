@@ -64,3 +64,26 @@ def test_the_trend_matches_a_plain_twin():
             each = cells[:, 1] * logits - cells.sum(axis=1) * np.logaddexp(0, logits)
             fits = fits + each.sum(axis=2).max(axis=1)
         assert log_gains(table, amounts) == pytest.approx(fits.max() - fits[0], abs=0.01)
+
+
+def test_short_motifs_empty_counts_and_tiny_p_values(caplog):
+    caplog.set_level("INFO", "gibbsite")
+    rng = np.random.default_rng(0)
+    texts = ["".join(rng.choice(list("ACGT"), 30)) for _ in range(4000)]
+    texts = [text for text in texts if "GATC" not in text]
+    chosen = [text[:10] + "GATC" + text[14:] for text in texts[:1500]]
+    (short,) = gibbsite.enrich("GATC", chosen + chosen[:7], control=texts[1500:])
+    assert short["with_site"] == short["sequences"] > 1400
+    assert short["expected"] == short["p_value"] == 0
+    assert short["log10_p_value"] < -500
+    assert (
+        len(
+            gibbsite.scan(
+                "GATC", chosen, best=True, p_value=short["site_p_value"], background="sequences"
+            )
+        )
+        == 1500
+    )
+    (absent,) = gibbsite.enrich("GGGGGGGG", ["ACTACTTTACATCA"])
+    assert (absent["with_site"], absent["odds_ratio"], absent["p_value"]) == (0, 1, 1)
+    assert "Left out 7 sequences that are copies" in caplog.text

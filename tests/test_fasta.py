@@ -3,6 +3,7 @@
 import gzip
 import logging
 import os
+import struct
 import threading
 
 import pytest
@@ -58,7 +59,7 @@ def test_a_pipe(tmp_path):
         ("", "empty"),
         (">a\n>b\n", "no sequence letters"),
         ("ACGT\n", "no '>' header"),
-        ("@read\nACGT\n+\nIIII\n", "FASTQ"),
+        ("@read\nACGT\n+\nIII\n", "not whole FASTQ"),
         (gzip.compress(CLEAN.encode() * 50)[:-12], "truncated"),
         (CLEAN.encode("utf-16"), "UTF-16"),
         (CLEAN.rstrip() + CLEAN, "header must begin its line"),
@@ -97,7 +98,7 @@ def test_masking_lower_case_says_how_much(caplog):
 
 
 def test_encoded_sequences_take_another_alphabet_only_if_they_fit_it(monkeypatch):
-    monkeypatch.setattr(sequences, "_PIECE", 4)
+    monkeypatch.setattr(sequences, "PIECE", 4)
     encoded = gibbsite.read_sequences({"none": "", "a": "ACGT", "b": "", "c": "TTNG", "d": ""})
     expected = [("none", ""), ("a", "ACGU"), ("b", ""), ("c", "UUNG"), ("d", "")]
     assert records(encoded, alphabet="rna") == expected
@@ -115,3 +116,39 @@ def test_sequences_in_memory():
         records("ACGTACGTACGT")
     with pytest.raises(InputError, match="must be text"):
         records([None])
+
+
+def two_bit(text):
+    """One contig, whose first three letters are N."""
+    packed = bytes(
+        int("".join(str("TCAG".index(x)) for x in text[p : p + 4]), 4)
+        for p in range(0, len(text), 4)
+    )
+    return (
+        struct.pack("<4IBc8I", 0x1A412743, 0, 1, 0, 1, b"a", 22, len(text), 1, 0, 3, 0, 0, 0)[:-4]
+        + packed
+    )
+
+
+@pytest.mark.parametrize(
+    ("content", "letters"),
+    [
+        ("@a x\nACGT\nAC\n+\n@III\n>I\n@b\nGG.A\n+b\n>III\n\n", ["ACGTAC", "GGNA"]),
+        (two_bit("TTTACCGA"), ["NNNACCGA"]),
+        ("peptide\nSIINFEKL\r\n\ngilgfvftl", ["SIINFEKL", "GILGFVFTL"]),
+        (">a\n__MSLPQ\n>b\nKLSEP__\n", ["XXMSLPQ", "KLSEPXX"]),
+        (">a\n--MSLPQ\n>b\nKLSEP--\n>c\nKLSEPEF\n", ["XXMSLPQ", "KLSEPXX", "KLSEPEF"]),
+        (">a\n--MSLPQ\n>b\nKL--SEP\n>c\nKLSEPEF\n", ["MSLPQ", "KLSEP", "KLSEPEF"]),
+    ],
+    ids=["FASTQ", "2bit", "lines", "padded", "padded with gaps", "aligned"],
+)
+def test_other_formats(file, content, letters):
+    assert [text for _, text in gibbsite.read_sequences(file(content)).items()] == letters
+
+
+@pytest.mark.parametrize(
+    "content", [two_bit("TTTACCGA")[:-1], "MYC\nFOS\nJUN\n", ("ACGT" * 15 + "\n") * 3, "YAL001C\n"]
+)
+def test_what_only_resembles_them_is_refused(file, content):
+    with pytest.raises(InputError, match=r"damaged 2bit|not FASTA"):
+        gibbsite.read_sequences(file(content))

@@ -169,7 +169,7 @@ def test_pseudogenes_and_shared_exons(promoters):
         'chr1\tx\texon\t11\t50\t.\t+\t.\tgene_id "a";',
         'chr1\tx\tgene\t91\t99\t.\t+\t.\tgene_id "p"; gene_biotype "processed_pseudogene";',
     ]
-    assert list(promoters(annotation="\n".join(rows))) == ["other"]
+    assert list(promoters(annotation="\n".join(rows))) == ["a"]
     assert list(promoters(annotation="chr1\tx\texon\t9\t50\t.\t+\t.\tParent=s,t\n")) == ["s", "t"]
 
 
@@ -222,7 +222,7 @@ def test_peaks_use_their_summits_and_never_wrap(file):
     [
         ("chr1\t100\t250\tp\t0\t.\t1\tNA\t3\t20\t0.5\n", (70, 171)),
         ("chr1\t100\t250\tp\t0\t.\t1\t2\t3\t20\t7\n", (100, 250)),
-        ("chr1\t100\t250\tp\t0\t+\t100\t250\t0\t2\t10,10,\t0,140,\n", (100, 250)),
+        ("chr1\t100\t250\tp\t0\t+\t100\t250\t0\t1\t150,\t0,\n", (100, 250)),
         (
             "# MACS\n\nchr\tstart\tend\tlength\tabs_summit\tpileup\tp\tfold\tq\tname\n"
             "chr1\t101\t250\t150\t121\t9\t8\t7\t6\tp\n",

@@ -15,7 +15,8 @@ import pytest
 from conftest import DATA
 
 import gibbsite
-from gibbsite.compiled import threads
+from gibbsite.compiled import cache, threads
+from gibbsite.compiled.jit import parallel
 from gibbsite.write.folder import read_run, run_files, write_folder
 from gibbsite.write.stream import write_stream
 
@@ -119,10 +120,55 @@ def test_cold_broken_and_unwritable_caches(tmp_path, file):
     together = [python(SMALL_JOB, NUMBA_CACHE_DIR=tmp_path) for _ in range(8)]
     assert [process.communicate()[0] for process in together] == [expected] * 8
     (kernel,) = (tmp_path / "gibbsite").iterdir()
-    kernel.write_bytes(kernel.read_bytes()[:1000])
+    sound = kernel.read_bytes()
+    kernel.write_bytes(
+        damaged := sound[:2000] + bytes(255 - x for x in sound[2000:2064]) + sound[2064:]
+    )
     for folder in (tmp_path, file("") / "below a file"):
         assert python(SMALL_JOB, NUMBA_CACHE_DIR=folder).communicate()[0] == expected
-    assert kernel.stat().st_size > 1000
+    assert kernel.read_bytes() != damaged
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "from gibbsite import b",
+        "import os, gibbsite.b as x",
+        "from .b import y",
+        "    from . import (\n b)",
+    ],
+)
+def test_the_cache_follows_every_kind_of_import(line, tmp_path, monkeypatch):
+    (package := tmp_path / "gibbsite").mkdir()
+    for name, text in {"__init__": "", "a": line, "b": "import gibbsite.a"}.items():
+        (package / f"{name}.py").write_text(text)
+    monkeypatch.setattr(cache, "_SOURCE_ROOT", tmp_path)
+    monkeypatch.setattr(cache, "_file_of", cache._file_of.__wrapped__)
+    monkeypatch.setattr(cache, "_module", cache._module.__wrapped__)
+    before = cache._source_digest.__wrapped__("gibbsite.a")
+    (package / "b.py").write_text("y = 2")
+    assert cache._source_digest.__wrapped__("gibbsite.a") != before
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_an_exception_in_a_task_reaches_the_caller(count, tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+
+    @parallel
+    def task(index, limit):
+        if index > limit:
+            raise ValueError("too far")
+
+    with threads.using_threads(count), pytest.raises(ValueError, match="too far"):
+        task(100, 90)
+
+
+def test_small_stacks_suffice():
+    code = "import gibbsite, threading; threading.stack_size(1 << 18);"
+    code += "data = gibbsite.simulate(sequences=30, length=3000).sequences;"
+    code += "run = lambda: print(len(gibbsite.scan(gibbsite.find(data, model='anr'), data)) > 0);"
+    code += "run(); (thread := threading.Thread(target=run)).start(); thread.join()"
+    assert python(code, OMP_STACKSIZE="128K").communicate()[0] == b"True\nTrue\n"
 
 
 def test_a_changed_callee_in_another_file_is_compiled_anew(tmp_path):
@@ -158,8 +204,17 @@ def test_numbas_fallback_thread_pool_survives_two_callers():
     assert python(code, NUMBA_THREADING_LAYER="workqueue").communicate()[0] == b"1\n"
 
 
-def test_slurm_limits_the_threads(monkeypatch):
-    monkeypatch.setenv("SLURM_CPUS_PER_TASK", "1")
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("SLURM_CPUS_PER_TASK", "1"),
+        ("SLURM_CPUS_ON_NODE", "1"),
+        ("SLURM_JOB_CPUS_PER_NODE", "1(x2),8"),
+        ("OMP_NUM_THREADS", "1,4"),
+    ],
+)
+def test_the_environment_limits_the_threads(monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
     assert threads.available_cpus.__wrapped__() == 1
 
 

@@ -193,14 +193,14 @@ def test_formats(cli, file):
     )
     fasta = file(">chr=1\nCCTTACCGGTCC\n")
     tsv, bed, gff = (cli("scan", motifs, fasta, "--format", f)[1] for f in ("tsv", "bed", "gff3"))
-    assert tsv.splitlines()[1] == "'=a;b\tchr=1\t2\t10\t-\t15.904\t1.526e-5\tACCGGTAA"
+    assert tsv.splitlines()[1] == "'=a;b\tchr=1\t2\t10\t-\t15.904\t1.526e-5\tACCGGTAA\t'=a;b"
     assert bed == "chr=1\t2\t10\t'=a;b\t48\t-\n"
     for name, expected in (("hits.bed.bgz", bed), ("hits.GFF.GZ", gff), ("hits.txt.gz", tsv)):
         cli("scan", motifs, fasta, "-o", fasta.with_name(name))
         assert gzip.decompress(fasta.with_name(name).read_bytes()).decode() == expected
     assert gff.splitlines()[2].split("\t") == [
         *["chr%3D1", "gibbsite", "nucleotide_motif", "3", "10", "15.904", "-", "."],
-        "Name=%3Da%3Bb;p_value=1.526e-5;site=ACCGGTAA",
+        "Name=%3Da%3Bb;p_value=1.526e-5;site=ACCGGTAA;name=%3Da%3Bb",
     ]
 
 

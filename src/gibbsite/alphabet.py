@@ -30,12 +30,12 @@ class Alphabet:
     def label(self) -> str:
         return self.name.upper() if self.is_nucleic else self.name
 
-    def strands(self, strand: str | None, other: "Alphabet | None" = None) -> int:
-        """How many "both" or "forward" means. None means two if this and `other` are DNA."""
+    def strands(self, strand: str | None, two_sided: bool = True) -> int:
+        """How many "both" or "forward" means. None means two, for DNA that is `two_sided`."""
         check_choice("strand", strand, (None, "both", "forward"))
         if strand == "both" and not self.is_nucleic:
             raise OptionError("protein has no reverse strand; leave out strand")
-        return 2 if strand == "both" or (strand is None and self == DNA == (other or DNA)) else 1
+        return 2 if strand == "both" or (strand is None and self == DNA and two_sided) else 1
 
     @cached_property
     def _codes(self) -> bytes:

@@ -10,7 +10,7 @@ from gibbsite.alphabet import Alphabet
 from gibbsite.logo import logo
 
 SIGNIFICANCE = 0.05
-_IUPAC = "-ACMGRSVTWYHKDBN"  # indexed by a bit for each of A, C, G and T
+IUPAC = "-ACMGRSVTWYHKDBN"  # indexed by a bit for each of A, C, G and T
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -24,6 +24,8 @@ class Motif:
         site_count: How many sites the matrix was made from, if that is known.
         background: The letter frequencies that it was found against, if they are known.
         log10_p: Of its discovery, if that is known. From a MEME file, it is the field `E=`.
+        forward_only: Whether it was found on one strand, and is to be looked for on that one.
+        homer_threshold: The least score of a site, if a HOMER file gave one.
     """
 
     id: str
@@ -33,10 +35,16 @@ class Motif:
     site_count: float | None = None
     background: np.ndarray | None = None
     log10_p: float | None = None
+    forward_only: bool = False
+    homer_threshold: float | None = None
 
     @property
     def significant(self) -> bool:
         return self.log10_p is not None and bool(self.log10_p <= np.log10(SIGNIFICANCE))
+
+    @property
+    def two_sided(self) -> bool:
+        return self.alphabet.name == "dna" and not self.forward_only
 
     @property
     def width(self) -> int:
@@ -67,7 +75,7 @@ class Motif:
         second, first = np.argsort(column, kind="stable")[-2:].tolist()
         if top > 0.5 and top > 2 * column[second]:
             return letter
-        return _IUPAC[1 << first | 1 << second] if top + column[second] > 0.75 else "N"
+        return IUPAC[1 << first | 1 << second] if top + column[second] > 0.75 else "N"
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.id} {self.consensus}>"

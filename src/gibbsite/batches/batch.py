@@ -60,8 +60,8 @@ def batch(
         threads: How many inputs to work on at once, here.
         **options: Those of `find`.
     """
-    folders = _folders(inputs, Path(output))
     check_folder(output, None)
+    folders = _folders(inputs, Path(output))
     old = Path(output, _SUMMARY)
     if old.is_file() and not b"input\t".startswith(old.read_bytes()[:6]):
         raise InputError(f"{old} is another program's; choose another folder")
@@ -98,6 +98,7 @@ def batch(
             try:
                 if isinstance(files, Exception):
                     raise files
+                folders[path].mkdir(parents=True, exist_ok=True)
                 write_folder(folders[path], files)
             except Exception as error:  # whatever it is, the other inputs go on
                 settle(path, str(error) or type(error).__name__)

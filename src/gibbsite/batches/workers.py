@@ -2,23 +2,29 @@
 
 import contextlib
 import itertools
+import logging
 import os
 import signal
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
 from concurrent import futures
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 from gibbsite import __version__
 from gibbsite.errors import InputError, OptionError
 
+log = logging.getLogger(__name__)
+
 _RETRIES = 2
+_PATIENCE = 2.0  # seconds between checks on a pool
 
 
 class Pool(NamedTuple):
     submit: Callable[[Callable[..., Any], Any], futures.Future]
     size: Callable[[], int]
+    check: Callable[[], None] = lambda: None  # raises if the pool is lost for good
 
 
 @contextlib.contextmanager
@@ -62,12 +68,48 @@ def cluster(address: str) -> Iterator[Pool]:
         client = distributed.Client(address, timeout=15, set_as_default=False)
     except (OSError, ValueError):
         raise InputError(f"no Dask scheduler answers at {address}") from None
-    with client:
+    with _quietly("distributed.client"), client:
         executor = client.get_executor(pure=False)
-        yield Pool(
-            lambda task, job: executor.submit(_on_worker, __version__, task, job),
-            lambda: max(1, sum(client.nthreads().values())),
-        )
+
+        def size() -> int:
+            return max(1, sum(client.nthreads().values()))
+
+        def check() -> None:
+            if client.status != "running" or client.scheduler_comm.comm.closed():
+                raise ConnectionError
+            if not client.nthreads():
+                say_that_it_waits()
+
+        @cache
+        def say_that_it_waits() -> None:
+            log.warning(f"The scheduler at {address} has no workers yet. Waiting for one.")
+
+        def guarded(call: Callable[..., Any]) -> Callable[..., Any]:
+            def attempt(*arguments: Any) -> Any:
+                try:
+                    return call(*arguments)
+                except Exception:  # Dask has many ways to say so
+                    raise InputError(
+                        f"lost the Dask scheduler at {address}. Finished inputs are kept: run the "
+                        "same command again to go on"
+                    ) from None
+
+            return attempt
+
+        submit = partial(executor.submit, _on_worker, __version__)
+        yield Pool(guarded(submit), guarded(size), guarded(check))
+
+
+@contextlib.contextmanager
+def _quietly(name: str) -> Iterator[None]:
+    """Dask logs pages of tracebacks when its scheduler dies."""
+    logger = logging.getLogger(name)
+    level = logger.level
+    logger.setLevel(logging.CRITICAL + 1)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 def outcomes(
@@ -81,7 +123,9 @@ def outcomes(
             running[pool.submit(task, job)] = name, job
         if not running:
             return
-        done = futures.wait(running, return_when=futures.FIRST_COMPLETED).done
+        done = futures.wait(running, _PATIENCE, futures.FIRST_COMPLETED).done
+        if not done or any(future.cancelled() or future.exception() for future in done):
+            pool.check()
         if any(map(_broke, done)):
             done = futures.wait(running).done
         for future in done:
@@ -89,11 +133,12 @@ def outcomes(
             # A dead worker takes every job in flight with it. Alone, only the culprit dies again.
             for _ in range(_RETRIES):
                 future = pool.submit(task, job) if _broke(future) else future
-            yield name, future.exception() or future.result()
+            cancelled = future.cancelled() and InputError("the cluster cancelled its job")
+            yield name, cancelled or future.exception() or future.result()
 
 
 def _broke(future: futures.Future) -> bool:
-    return isinstance(future.exception(), futures.BrokenExecutor)
+    return not future.cancelled() and isinstance(future.exception(), futures.BrokenExecutor)
 
 
 def _on_worker(version: str, task: Callable[..., Any], job: Any) -> Any:

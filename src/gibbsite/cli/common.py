@@ -5,13 +5,13 @@ import logging
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from inspect import Signature, signature
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
 
-from gibbsite.read.text import file_and_ids
-from gibbsite.write.folder import check_inputs_survive
-from gibbsite.write.stream import write_stream
+from gibbsite.write.folder import read_run
+from gibbsite.write.stream import check_inputs_survive, choose_format, write_stream
 
 Seed = Annotated[int, typer.Option(help="Seed of the random numbers.")]
 Threads = Annotated[
@@ -34,18 +34,18 @@ MaskLowercase = Annotated[
     bool, typer.Option("--mask-lowercase", help="Allow no site on lower-case letters.")
 ]
 Sequences = Annotated[
-    str | None, typer.Argument(metavar="[SEQS]", help="FASTA, or - for standard input.")
+    str | None, typer.Argument(metavar="[SEQS]", help="FASTA, FASTQ ..., or - for standard input.")
 ]
 Motifs = Annotated[
     str,
-    typer.Argument(metavar="MOTIFS", help="A motif file, or jaspar, jaspar:fungi, jaspar:CTCF ..."),
+    typer.Argument(metavar="MOTIFS", help="A file, an IUPAC word, jaspar:fungi, jaspar:CTCF ..."),
 ]
 Control = Annotated[
     str | None, typer.Option(metavar="SEQS", help="Similar sequences that lack the motif.")
 ]
 Genome = Annotated[str | None, typer.Option(metavar="FASTA", help="A genome, instead of SEQS.")]
 Annotation = Annotated[
-    str | None, typer.Option(metavar="GFF3|GTF|BED", help="Take the promoters of its genes.")
+    str | None, typer.Option(metavar="GFF3|GTF|GBK|BED", help="Take the promoters of its genes.")
 ]
 Genes = Annotated[
     str | None,
@@ -58,6 +58,9 @@ Downstream = Annotated[int, typer.Option(help="Bases from each gene's start on."
 Clip = Annotated[
     bool | None,
     typer.Option(help="Stop at the neighbouring gene. [default: unless --upstream is given]"),
+]
+Transcripts = Annotated[
+    bool, typer.Option("--transcripts", help="A promoter for each transcript, not each gene.")
 ]
 Regions = Annotated[str | None, typer.Option(metavar="BED", help="Take these peaks or regions.")]
 Flank = Annotated[int | None, typer.Option(help="Bases on each side of a summit. [default: 50]")]
@@ -92,6 +95,7 @@ def genome_input(
     upstream: Upstream = None,
     downstream: Downstream = 0,
     clip: Clip = None,
+    transcripts: Transcripts = False,
     regions: Regions = None,
     flank: Flank = None,
 ) -> None:
@@ -103,8 +107,9 @@ def passed_on(arguments: dict[str, Any], *kept: str) -> dict[str, Any]:
     arguments = arguments | arguments.get("options", {})
     show_notices(arguments["quiet"])
     inputs = [value for name, value in arguments.items() if name != "output"]
-    inputs += [parts[0] for value in inputs if (parts := file_and_ids(str(value)))]
-    check_inputs_survive([arguments.get("output") or ""], inputs)
+    if output := arguments.get("output"):
+        earlier = [Path(output, name) for name in read_run(output).get("files", [])]
+        check_inputs_survive([output, *earlier], inputs)
     ours = ("options", "quiet", *kept)
     return {name: value for name, value in arguments.items() if name not in ours}
 
@@ -147,10 +152,11 @@ def progress_bar(label: str, quiet: bool) -> Iterator[_Progress]:
         progress(1.0)
 
 
-def write_table(output: str | None, table: Any) -> None:
+def write_table(output: str | None, make: Callable[..., Any], options: dict[str, Any]) -> None:
+    choose_format(None, output, {"tsv": ()})
     from gibbsite.write.tables import tsv_chunks  # it imports Numba
 
-    write_stream(output, tsv_chunks(table))
+    write_stream(output, tsv_chunks(make(**options)))
 
 
 def print_table(rows: Sequence[Sequence[object]]) -> None:

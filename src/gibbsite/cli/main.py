@@ -1,4 +1,4 @@
-"""The `gibbsite` program: its commands, its exit statuses and Ctrl-C."""
+"""The `gibbsite` program: its commands, its exit statuses and signals."""
 
 import gc
 import os
@@ -13,8 +13,10 @@ import typer
 from gibbsite import __version__
 from gibbsite.cli import align, find, measure, motifs, scan
 from gibbsite.errors import InputError, OptionError
+from gibbsite.write.stream import remove_unfinished
 
 BAD_INPUT, BAD_USAGE, INTERRUPTED = 1, 2, 130
+_SIGNALLED = 128  # plus its number
 
 app = typer.Typer(
     add_completion=False,
@@ -29,6 +31,7 @@ for command in (
     scan.scan,
     scan.enrich,
     scan.promoters,
+    scan.peaks,
     motifs.match,
     motifs.convert,
     align.align,
@@ -76,13 +79,13 @@ def run(arguments: list[str]) -> int:
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we use no BLAS; its threads only spin
     gc.set_threshold(200_000)  # importing Numba makes many objects and no garbage
-    interrupted = _watch_for_interrupts()
+    received = _watch_for_signals()
     try:
         status = run(sys.argv[1:])
     except Exception:
-        if not interrupted.is_set():  # Ctrl-C in the midst of an import or of LLVM breaks them
+        if not received:  # a signal in the midst of an import or of LLVM breaks them
             raise
-        status = INTERRUPTED
+    status = _SIGNALLED + received[0] if received else status
     try:
         sys.stdout.flush()
     except OSError as error:
@@ -91,29 +94,32 @@ def main() -> None:
     os._exit(status)  # tearing Numba down takes longer than a small job
 
 
-def _watch_for_interrupts() -> threading.Event:
-    """Python acts on Ctrl-C between bytecodes, which may be seconds apart while LLVM compiles."""
+def _watch_for_signals() -> list[int]:
+    """Python acts on a signal between bytecodes, which may be seconds apart while LLVM compiles."""
     signals, wakeup = os.pipe()
     os.set_blocking(wakeup, False)
     signal.set_wakeup_fd(wakeup)
+    received: list[int] = []
 
-    interrupted = threading.Event()
-
-    def interrupt(*_: object) -> None:
-        interrupted.set()
+    def interrupt(number: int, _: object) -> None:
+        received.append(number)
         sys.unraisablehook = lambda _: None
         raise KeyboardInterrupt
 
-    signal.signal(signal.SIGINT, interrupt)
+    endings = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+    for ending in endings:
+        if ending != signal.SIGHUP or signal.getsignal(ending) != signal.SIG_IGN:  # under nohup
+            signal.signal(ending, interrupt)
 
     def watch() -> None:
-        while os.read(signals, 1)[0] != signal.SIGINT:
+        while (number := os.read(signals, 1)[0]) not in endings:
             pass
         time.sleep(0.5)  # time enough for an orderly exit
-        os._exit(INTERRUPTED)
+        remove_unfinished()
+        os._exit(_SIGNALLED + number)
 
     threading.Thread(target=watch, daemon=True).start()
-    return interrupted
+    return received
 
 
 def _fail(message: str, status: int) -> int:

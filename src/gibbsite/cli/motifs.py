@@ -19,7 +19,7 @@ def match(
     quiet: common.Quiet = False,
 ) -> None:
     """Name motifs by their closest known ones."""
-    common.write_table(output, gibbsite.match(**common.passed_on(locals(), "output")))
+    common.write_table(output, gibbsite.match, common.passed_on(locals(), "output"))
 
 
 def convert(

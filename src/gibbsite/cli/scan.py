@@ -1,5 +1,6 @@
-"""`gibbsite scan`, `gibbsite enrich` and `gibbsite promoters`."""
+"""`gibbsite scan`, `gibbsite enrich`, `gibbsite promoters` and `gibbsite peaks`."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from typer import Argument, Option
@@ -7,7 +8,9 @@ from typer import Argument, Option
 import gibbsite
 from gibbsite.cli import common
 from gibbsite.write.fasta import fasta
-from gibbsite.write.stream import write_stream
+from gibbsite.write.stream import choose_format, write_stream
+
+_Genome = Annotated[str, Argument(help="FASTA, 2bit or GenBank.")]
 
 
 @common.with_options_of(common.genome_input)
@@ -50,19 +53,36 @@ def enrich(
     **options: Any,
 ) -> None:
     """Rank known motifs by their over-representation."""
-    common.write_table(output, gibbsite.enrich(**common.passed_on(locals(), "output")))
+    common.write_table(output, gibbsite.enrich, common.passed_on(locals(), "output"))
 
 
 def promoters(
-    genome: Annotated[str, Argument(help="FASTA.")],
-    annotation: Annotated[str, Argument(help="GFF3, GTF or BED.")],
+    genome: _Genome,
+    annotation: Annotated[str, Argument(help="GFF3, GTF, GenBank or BED.")],
     output: common.Output = None,
     genes: common.Genes = None,
     upstream: common.Upstream = None,
     downstream: common.Downstream = 0,
     clip: common.Clip = None,
+    transcripts: common.Transcripts = False,
     quiet: common.Quiet = False,
 ) -> None:
     """Write promoters as FASTA, each in its gene's direction."""
-    found = gibbsite.promoters(**common.passed_on(locals(), "output"))
-    write_stream(output, fasta((region.header, region.letters.decode()) for region in found.rows))
+    _write_regions(output, gibbsite.promoters, common.passed_on(locals(), "output"))
+
+
+def peaks(
+    genome: _Genome,
+    regions: Annotated[str, Argument(help="BED, narrowPeak, or another table of regions.")],
+    output: common.Output = None,
+    flank: common.Flank = None,
+    quiet: common.Quiet = False,
+) -> None:
+    """Write peaks or regions as FASTA, each on its own strand."""
+    _write_regions(output, gibbsite.peaks, common.passed_on(locals(), "output"))
+
+
+def _write_regions(output: str | None, cut: Callable[..., Any], options: dict[str, Any]) -> None:
+    choose_format(None, output, {"fasta": ("fa", "fna")})
+    rows = cut(**options).rows
+    write_stream(output, fasta((region.header, region.letters.decode()) for region in rows))

@@ -1,6 +1,6 @@
 """How functions become kernels.
 
-Kernels never allocate: their callers pass arrays in, and scratch space lives on the stack. They
+Kernels never allocate: their callers pass arrays in, or they take scratch space. They
 are therefore compiled without reference counting, whose atomic operations would cost more than a
 short loop and make threads contend.
 """
@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from numba import njit, prange
 
 from gibbsite.compiled.cache import KernelCache
-from gibbsite.compiled.linking import binder, call_task, linkable, new_counter, take
+from gibbsite.compiled.linking import binder, call_task, linkable, new_counter, take, task_fails
 from gibbsite.compiled.threads import SHARES_PER_THREAD, launch
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -63,12 +63,17 @@ def _spread(threads: int, begin: int, end: int, entry: int, stored: int) -> None
     else:
         # Threads take the next few tasks whenever they are free, so none waits for a slow one.
         counter, share = new_counter(), max(1, (end - begin) // (SHARES_PER_THREAD * threads))
+        failures, failed = new_counter(), new_counter()
         for _ in prange(threads):
             first = begin + take(counter, share)
             while first < end:
                 for index in range(first, min(first + share, end)):
-                    call_task(entry, stored, index)
+                    if task_fails(entry, stored, index) and not take(failures, 1):
+                        take(failed, index)
                 first = begin + take(counter, share)
+        if take(failures, 0):
+            call_task(entry, stored, take(failed, 0))  # here it can raise its exception
+            raise RuntimeError("a task of a parallel kernel failed")
 
 
 def _cached(function: Callable[..., Any], source: Callable[..., Any]) -> Any:

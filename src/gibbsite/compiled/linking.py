@@ -92,16 +92,29 @@ def binder(task: Callable[..., None]) -> Any:
 @intrinsic
 def call_task(_: Any, entry: Any, stored: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        convention = context.call_conv
-        kind = convention.get_function_type(types.none, _TASK)
-        callee = builder.inttoptr(args[0], kind.as_pointer())
-        values = [args[2], builder.inttoptr(args[1], cgutils.voidptr_t)]
-        status, _ = convention.call_function(builder, callee, types.none, _TASK, values)
+        status = _status_of_task(context, builder, args)
         with cgutils.if_unlikely(builder, status.is_error):
-            convention.return_status_propagate(builder, status)
+            context.call_conv.return_status_propagate(builder, status)
         return context.get_dummy_value()
 
     return types.none(types.intp, types.intp, types.int64), emit
+
+
+@intrinsic
+def task_fails(_: Any, entry: Any, stored: Any, index: Any) -> Any:
+    """`call_task` for threads, from which no exception can be raised."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return _status_of_task(context, builder, args).is_error
+
+    return types.boolean(types.intp, types.intp, types.int64), emit
+
+
+def _status_of_task(context: Any, builder: Any, args: Any) -> Any:
+    kind = context.call_conv.get_function_type(types.none, _TASK)
+    callee = builder.inttoptr(args[0], kind.as_pointer())
+    values = [args[2], builder.inttoptr(args[1], cgutils.voidptr_t)]
+    return context.call_conv.call_function(builder, callee, types.none, _TASK, values)[0]
 
 
 @intrinsic

@@ -2,9 +2,11 @@
 
 import contextlib
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from functools import cache
 from typing import NamedTuple
@@ -15,6 +17,8 @@ from gibbsite.errors import OptionError
 
 # Below this much work per thread, waking it costs more than it saves.
 _NANOSECONDS_PER_THREAD = 15_000
+
+_CPU_VARIABLES = "SLURM_CPUS_PER_TASK", "OMP_NUM_THREADS", "OMP_THREAD_LIMIT"
 
 SHARES_PER_THREAD = 64  # of a launch's tasks
 _TIMED_PARTS = 512  # of a launch, at most
@@ -48,12 +52,14 @@ if hasattr(os, "register_at_fork"):
 
 @cache
 def available_cpus() -> int:
-    """The CPUs that this job may use, by its affinity, its cgroup quota and SLURM."""
+    """The CPUs that this job may use, by its affinity, its cgroup quota and its environment."""
     import loky
 
-    slurm = os.environ.get("SLURM_CPUS_PER_TASK", "")
-    cpus = loky.cpu_count()
-    return max(1, min(cpus, int(slurm))) if slurm.isdigit() else cpus
+    # The second lists all the job's nodes, of which this may not be the first.
+    node = os.environ.get("SLURM_CPUS_ON_NODE") or os.environ.get("SLURM_JOB_CPUS_PER_NODE", "")
+    given = [node, *(os.environ.get(name, "") for name in _CPU_VARIABLES)]
+    counts = filter(None, (re.match(r"\s*0*([1-9]\d*)", text) for text in given))
+    return min([loky.cpu_count(), *(int(count[1]) for count in counts)])
 
 
 def thread_count() -> int:
@@ -110,7 +116,24 @@ def launch(spread: Callable[..., None], tasks: int, arguments: tuple, work: floa
     threads = int(min(thread_count(), tasks, threads_worth_waking(work)))
     if threads <= 1:
         spread(1, 0, tasks, arguments)
-        return
+    elif threading.current_thread() is threading.main_thread():
+        _on_threads(spread, threads, tasks, arguments)
+    else:
+        _launcher().submit(_on_threads, spread, threads, tasks, arguments).result()
+
+
+@cache
+def _launcher() -> ThreadPoolExecutor:
+    """The thread that launches for all but the main one, and lives as long as the process.
+
+    OpenMP keeps a team for each thread that launches, and ends it in the background when that
+    thread ends. Meanwhile the team holds the C unwinder's lock, which a child that is forked just
+    then would wait on for good.
+    """
+    return ThreadPoolExecutor(1, "gibbsite")
+
+
+def _on_threads(spread: Callable[..., None], threads: int, tasks: int, arguments: tuple) -> None:
     with _pool:
         before = numba.get_num_threads()
         numba.set_num_threads(threads)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gibbsite.compiled.jit import helper, inline, parallel
-from gibbsite.compiled.memory import scratch
+from gibbsite.compiled.memory import borrowed, give_back, scratch
 from gibbsite.discovery.tuning import TUNING
 from gibbsite.model.pieces import PER_NAT, ROOM, Pieces, sum_logs, zone_of
 from gibbsite.model.places import ZONES
@@ -161,10 +161,10 @@ def _tally(
     (shape, stripe), runs, letters = divmod(task, stripes), pieces.runs, pieces.corpus.letters
     left, right, anchor = shapes.lefts[shape], shapes.rights[shape], shapes.anchors[shape]
     apart, weighing = left + shapes.gaps[shape], out.shape[2] > 1
-    sums, logs, words = scratch(ROOM, np.int16), scratch(ROOM, np.int16), scratch(ROOM, np.int32)
-    free = scratch(ROOM, np.float32)
-    lefts = scratch(ROOM, np.int16)
-    rights = scratch(ROOM, np.int16)
+    sums, logs, words = borrowed(ROOM, np.int16), borrowed(ROOM, np.int16), borrowed(ROOM, np.int32)
+    free = borrowed(ROOM, np.float32)
+    lefts = borrowed(ROOM, np.int16)
+    rights = borrowed(ROOM, np.int16)
     for block in range(stripe, len(pieces.blocks) - 1, stripes):
         first_run, last_run = pieces.blocks[block], pieces.blocks[block + 1]
         low = runs.begins[first_run]
@@ -202,6 +202,7 @@ def _tally(
                 counted = free[np.uint64(p)]
                 tallies[np.uint64(cell), 0] += counted
                 tallies[np.uint64(cell), 1] += counted * _SURPRISES[np.uint64(logs[np.uint64(p)])]
+    give_back((sums, logs, words, free, lefts, rights))
 
 
 @helper
@@ -235,7 +236,7 @@ def _rank(
         for cell in range(high - low):
             tallies[cell, 0] += stripes[stripe, low + cell, 0]
             tallies[cell, 1] += stripes[stripe, low + cell, 1]
-    windows[:], stretches = 0, scratch((_SHORT_WORDS, 2), np.int64)
+    windows[:], stretches = 0, scratch((_SHORT_WORDS, 2), np.int8)
     for cell in range(high - low):
         windows[cell & (bins - 1)] += tallies[cell, 0]
     tolerance = 1 + TUNING.word_tolerance * min(len(pieces.corpus.codes) / _LONG[0], 1)

@@ -80,8 +80,7 @@ def run_job(job: Job, report: Callable[[float, str], None] = lambda *_: None) ->
             f"Found only {len(entries)} of {catalogue.least} motifs: further searches of the "
             "letters that are left gave no new one."
         )
-    only = len(problem.anchors) == 1
-    motifs = [_report(f"motif_{rank}", e, records, only) for rank, e in enumerate(entries, 1)]
+    motifs = [_report(f"motif_{rank}", e, records, problem) for rank, e in enumerate(entries, 1)]
     if job.options.init == "random" and not (pooled := motifs[0].convergence.pooled).all():
         log.info(
             f"motif_1 sums up the {pooled.sum()} of {len(pooled)} chains that reached the best "
@@ -117,7 +116,7 @@ def _pose(job: Job) -> tuple[Arrangement, Problem]:
     return records, pose(records.arranged, control, job.options, given, landmarks)
 
 
-def _report(name: str, entry: Entry, records: Arrangement, only_anchor: bool) -> FoundMotif:
+def _report(name: str, entry: Entry, records: Arrangement, problem: Problem) -> FoundMotif:
     (posterior, verdict, place, *_), calls = entry
     sequences, width = records.given, len(posterior.mean)
     starts, reverse = records.sites_as_given(calls.starts, calls.reverse, width)
@@ -140,7 +139,8 @@ def _report(name: str, entry: Entry, records: Arrangement, only_anchor: bool) ->
         convergence=posterior.convergence,
         expected_sites=calls.expected,
         sequence_share=len(np.unique(sites.stored["sequence"].index)) / len(sequences),
-        place=records.place_as_given(place, width, only_anchor),
+        place=records.place_as_given(place, width, len(problem.anchors) == 1),
+        forward_only=problem.everything.strands == 1,
     )
     # Show the strand that most sites are on: in transcripts or promoters, it may be the only one.
     return motif.reverse_complement() if 2 * reverse.sum() > len(sites) else motif

@@ -30,6 +30,7 @@ class Rules(NamedTuple):
     # many nats about each site, and gain this share of what the motif's average column gains.
     least_information: float
     least_share: float
+    least_edge: float  # that the first and the last column must gain
     lost_site_cost: float
     palindrome_cost: float
 
@@ -40,7 +41,8 @@ def rules_for(problem: Problem) -> Rules:
     # Related proteins agree in every column by descent, and would let a block grow across indels.
     related = corpus.letters > 4 and corpus.lengths.max() > MAX_WIDTH
     least = (0.0, TUNING.column_share) if related else (TUNING.column_information, 0.0)
-    costs = TUNING.lost_site_cost, TUNING.palindrome_cost
+    edge = TUNING.peptide_edge if corpus.letters > 4 and not related else -math.inf
+    costs = edge, TUNING.lost_site_cost, TUNING.palindrome_cost
     return Rules(problem.narrowest, problem.widest, palindromes, *least, *costs)
 
 
@@ -136,6 +138,7 @@ def _best_run(gains: np.ndarray, rules: Rules, out: Shapes, index: int) -> float
         gain = 0.0
         for width in range(1, min(rules.widest, len(gains) - first) + 1):
             gain += gains[first + width - 1]
-            if width >= rules.narrowest and gain > best:
+            edges = min(gains[first], gains[first + width - 1]) >= rules.least_edge
+            if (width == rules.narrowest or (width > rules.narrowest and edges)) and gain > best:
                 best, out.first[index], out.width[index] = gain, first, width
     return best

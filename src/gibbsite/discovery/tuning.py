@@ -51,7 +51,8 @@ class Tuning(NamedTuple):
 
     # The shape
     column_information: float = 0.02  # what an edge column of DNA must tell about each site
-    column_share: float = 0.6  # of the average column's gain, for one of protein
+    column_share: float = 0.6  # of the average column's gain, for one of related proteins
+    peptide_edge: float = 3.0  # for one of peptides, whose spacers cost next to nothing
     lost_site_cost: float = 2.0  # for a site that a column would push past an end
     palindrome_cost: float = 2.0  # for having tried every axis
     preference: float = 1.0  # with less evidence for a place, sites are taken to lie anywhere

@@ -4,8 +4,11 @@ import logging
 import os
 from collections import defaultdict
 from collections.abc import Mapping
+from functools import cache, partial
+from typing import Any
 
 from gibbsite.errors import InputError, some
+from gibbsite.genome.contigs import are_one, key_of
 from gibbsite.genome.regions import Region, Regions
 from gibbsite.limits import MAX_INPUT_LETTERS
 from gibbsite.read.fasta import GAPS_AS_UNKNOWN
@@ -25,23 +28,17 @@ def cut_out(genome: str | os.PathLike, planned: list[Region], source: str) -> di
         raise InputError(f"{source}: over the limit of {MAX_INPUT_LETTERS:,} letters")
     genome = genome if isinstance(genome, Genome) else Genome(genome)
     by_key: dict[str, list[Region]] = defaultdict(list)
+    keys = {contig: key_of(contig) for contig in {region.contig for region in planned}}
     for region in planned:
-        by_key[_key(region.contig)].append(region)
+        by_key[keys[region.contig]].append(region)
     contigs, choices = [], defaultdict(list)
-    for contig, letters in genome.contigs(lambda contig: _key(contig) in by_key):
+    for contig, letters in genome.contigs(lambda contig: key_of(contig) in by_key):
         contigs.append(contig)
-        for region in by_key.get(_key(contig), []):
-            start, end = (min(max(edge, 0), len(letters)) for edge in (region.start, region.end))
-            text = letters[start:end] if start < end else b""
-            text = (
-                text.encode().translate(GAPS_AS_UNKNOWN) if isinstance(text, str) else bytes(text)
-            )
-            text = text.translate(_COMPLEMENT)[::-1] if region.reverse else text
-            cut = region._replace(contig=contig, start=start, end=end, letters=text)
-            choices[region.name].append(cut)
-    found = {}
+        for region in by_key.get(key_of(contig), []):
+            choices[region.name].append(_cut(region._replace(contig=contig), letters))
+    found, same = {}, cache(partial(are_one, beside_a=keys, beside_b=contigs))
     for region in planned:
-        cuts = choices[region.name]
+        cuts = [cut for cut in choices[region.name] if same(region.contig, cut.contig)]
         fits = [cut for cut in cuts if cut.contig == region.contig] or cuts
         if len(fits) == 1:
             found[region.name] = fits[0]
@@ -51,6 +48,18 @@ def cut_out(genome: str | os.PathLike, planned: list[Region], source: str) -> di
             f"but {label(genome)} has {some(contigs)}"
         )
     return found
+
+
+def _cut(region: Region, letters: Any) -> Region:
+    """On a circular contig, a region that crosses the origin ends past the contig's end."""
+    length = len(letters)
+    limit = region.start + length if region.circumference == length else length
+    start, end = min(max(region.start, 0), length), min(max(region.end, 0), limit)
+    parts = (letters[a:b] for a, b in ((start, min(end, length)), (0, end - length)) if a < b)
+    text = b"".join(part.encode() if isinstance(part, str) else bytes(part) for part in parts)
+    text = text.translate(GAPS_AS_UNKNOWN)
+    text = text.translate(_COMPLEMENT)[::-1] if region.reverse else text
+    return region._replace(start=start, end=end, letters=text)
 
 
 def report_losses(planned: list[Region], cut: Mapping[str, Region], kind: str) -> Regions:
@@ -68,9 +77,3 @@ def report_losses(planned: list[Region], cut: Mapping[str, Region], kind: str) -
     if empty := len(pairs) - len(kept):
         log.info(f"Skipped {empty:,} {kind}s that have no bases left after clipping.")
     return Regions(kept, kind)
-
-
-def _key(contig: str) -> str:
-    """The same for a contig's UCSC and Ensembl names."""
-    key = contig.lower().removeprefix("chr")
-    return "m" if key in ("mt", "mito") else key

@@ -16,6 +16,13 @@ log = logging.getLogger(__name__)
 
 GeneList = str | os.PathLike | Iterable[str]
 _HEADER = re.compile(r"(.*[ _.])?(genes?|ids?|names?|symbols?|orfs?|locus|tag|x)|gene.*", re.I)
+_VERSIONED = re.compile(r"^(ENS\w+|[A-Z]{2}_\d+)\.\d+$")
+_ADJUSTED = re.compile(
+    r"padj|p[._]adj(ust(ed)?)?|adj[._ ]?p([._ ]?val(ue)?)?|p_val_adj|pvals_adj|fdr|q[-._]?val(ue)?",
+    re.I,
+)
+_UNADJUSTED = re.compile(r"p[-._ ]?val(ue)?s?", re.I)
+_NO_HIT = 0.25  # no list of hits is cut at a higher p-value
 _PROBED_LINES = 200
 _COMMENT = re.compile(r"(^[ \t]*#| #(?= )).*", re.MULTILINE)
 _NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?|NA", re.I)
@@ -24,13 +31,13 @@ _NUMBER = re.compile(r"[-+]?[\d.,]*\d(e[-+]?\d+)?|NA", re.I)
 class Names(NamedTuple):
     id: str
     symbol: str
-    others: Sequence[str]
+    others: Callable[[], Iterable[str]]
 
 
 _KINDS_OF_NAME: list[Callable[[Names], Iterable[str]]] = [
     lambda gene: [gene.id],
     lambda gene: [gene.symbol],
-    lambda gene: {re.sub(r"^gene[-:]|\.\d+$", "", gene.id), *gene.others},
+    lambda gene: set(gene.others()),
 ]
 
 
@@ -40,6 +47,22 @@ def check_control_is_left(listed: int, others: int) -> None:
             f"The list has {listed:,} genes, which leaves only {others:,} as the "
             "control. From a table of all genes, first keep the rows of interest."
         )
+
+
+def _refuse_all_genes(header: list[str], columns: list[tuple[str, ...]], source: str) -> None:
+    """A whole table of differential expression is no list of genes."""
+    titled = list(zip(header, columns, strict=False))
+    tests = [
+        pair for kind in (_ADJUSTED, _UNADJUSTED) for pair in titled if kind.fullmatch(pair[0])
+    ]
+    for title, cells in tests[:1]:
+        numbers = (re.fullmatch(r"\d*[.,]?\d+(e[-+]?\d+)?", cell, re.I) for cell in cells)
+        values = [float(number[0].replace(",", ".")) for number in numbers if number]
+        if misses := sum(value > _NO_HIT for value in values):
+            raise InputError(
+                f"{source}: {misses:,} of {len(cells):,} rows have {title} over {_NO_HIT}, as in a "
+                f"table of all genes. Keep the rows of interest, such as those with {title} < 0.05"
+            )
 
 
 class GeneIndex:
@@ -79,7 +102,7 @@ class GeneIndex:
         return list(dict.fromkeys(row for rows in found.values() for row in rows))
 
     def _look_up(self, name: str) -> list[int]:
-        unversioned = re.sub(r"\.\d+$", "", name) if name.startswith("ENS") else name
+        unversioned = _VERSIONED.sub(r"\1", name)
         for spelling in (name, unversioned):
             for tier in range(6):
                 if found := self._tier(tier).get(spelling.casefold() if tier >= 3 else spelling):
@@ -91,14 +114,17 @@ class GeneIndex:
         text = _COMMENT.sub("", text)
         if "\n" not in text.strip() and not self._look_up(text.strip()):
             words = [word for word in re.split(r"[\s,;\"']+", text) if word]
-            if not any(map(_NUMBER.fullmatch, words)):
+            if not any(map(_NUMBER.fullmatch, words)) or all(map(str.isdigit, words)):
                 return words[1:] if words and self._is_title(words[0]) else words
         header, rows = self._table(text)
         columns = list(zip_longest(*rows, fillvalue=""))
+        _refuse_all_genes(header, columns, source)
         named = [{row for name in column for row in self._look_up(name)} for column in columns]
         if not any(named):
             return [name for row in rows for name in row[:1] if name]
-        best = max(range(len(columns)), key=lambda place: len(named[place]))
+        # Counts and ranks may happen to be Entrez IDs.
+        worth = [len(n) / (1 + 2 * c[0].isdigit()) for n, c in zip(named, columns, strict=True)]
+        best = worth.index(max(worth))
         # A column of symbols beside one of IDs names the same genes again.
         rivals = [
             place

@@ -4,15 +4,17 @@ import bisect
 import logging
 import os
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 from gibbsite.errors import OptionError, check_range
 from gibbsite.genome.cutting import cut_out, report_losses
 from gibbsite.genome.gene_list import GeneIndex, GeneList, Names, check_control_is_left
 from gibbsite.genome.regions import Region, Regions
 from gibbsite.limits import MAX_REACH
-from gibbsite.read.annotation import Gene, read_genes
+from gibbsite.read.annotation import read_genes, with_unique_ids
+from gibbsite.read.annotation.features import TRANSCRIPT, Feature
 from gibbsite.read.sequences import read_sequences
 from gibbsite.read.text import label
 from gibbsite.sequences import Sequences
@@ -32,18 +34,20 @@ def promoters(
     upstream: int | None = None,
     downstream: int = 0,
     clip: bool | None = None,
+    transcripts: bool = False,
 ) -> Regions:
     """The promoters of all genes or of these, each in its gene's direction.
 
     Args:
-        genome: A FASTA file.
-        annotation: A GFF3, GTF or BED file.
+        genome: A FASTA, 2bit or GenBank file.
+        annotation: A GFF3, GTF, GenBank or BED file.
         genes: Names, or a file of them.
         upstream: Bases before each gene's start. By default, up to 800.
         downstream: Bases from its start on.
         clip: Whether to stop at the neighbouring gene. By default, only without `upstream`.
+        transcripts: Give each transcript a promoter, and not each gene.
     """
-    every = Promoters(genome, annotation, upstream, downstream, clip)
+    every = Promoters(genome, annotation, upstream, downstream, clip, transcripts)
     return every.all() if genes is None else every.only(genes)
 
 
@@ -56,6 +60,7 @@ class Promoters:
     upstream: int | None = None
     downstream: int = 0
     clip: bool | None = None
+    transcripts: bool = False
     _encoded: dict[bool, Sequences] = field(default_factory=dict, init=False)  # by masking
 
     def __post_init__(self) -> None:
@@ -91,15 +96,30 @@ class Promoters:
 
     @cached_property
     def symbols(self) -> frozenset[str]:
-        return frozenset((gene.symbol or gene.id).casefold() for gene in self._genes)
+        return frozenset((plan.symbol or plan.name).casefold() for plan in self._planned)
 
     @cached_property
-    def _genes(self) -> list[Gene]:
-        return read_genes(self.annotation)
+    def _annotation(self) -> tuple[list[Feature], dict[str, int]]:
+        return read_genes(self.annotation, self.transcripts)
+
+    @cached_property
+    def _units(self) -> list[tuple[Feature, Feature]]:
+        """What gets a promoter, and its gene."""
+        genes = self._annotation[0]
+        if not self.transcripts:
+            return [(gene, gene) for gene in genes]
+        units = [(unit, gene) for gene in genes for unit in _transcripts_of(gene)]
+        with_unique_ids([unit for unit, _ in units])
+        return units
 
     @cached_property
     def _index(self) -> GeneIndex:
-        return GeneIndex(Names(gene.id, gene.symbol, gene.other_names) for gene in self._genes)
+        def others(unit: Feature, gene: Feature) -> Iterator[str]:
+            for feature in gene, *(gene.transcripts if unit is gene else [unit]):
+                yield from feature.names()
+
+        pairs = zip(self._planned, self._units, strict=True)
+        return GeneIndex(Names(plan.name, plan.symbol, partial(others, *of)) for plan, of in pairs)
 
     @cached_property
     def _cut(self) -> dict[str, Region]:
@@ -107,30 +127,40 @@ class Promoters:
 
     @cached_property
     def _real(self) -> list[Region]:
-        return [
-            plan for plan, gene in zip(self._planned, self._genes, strict=True) if not gene.pseudo
-        ]
+        pairs = zip(self._planned, self._units, strict=True)
+        return [plan for plan, (_, gene) in pairs if not gene.pseudo]
 
     @cached_property
     def _planned(self) -> list[Region]:
         upstream = UPSTREAM if self.upstream is None else self.upstream
-        starts, ends = defaultdict(list), defaultdict(list)
-        if self.clip or (self.clip is None and self.upstream is None):
-            for gene in self._genes:
-                starts[gene.contig].append(gene.start)
-                ends[gene.contig].append(gene.end)
+        (genes, circular), starts, ends = self._annotation, defaultdict(list), defaultdict(list)
+        for gene in genes if self.clip or (self.clip is None and self.upstream is None) else []:
+            around = circular.get(gene.contig, 0)
+            for turn in {-around, 0, around}:
+                starts[gene.contig].append(gene.start + turn)
+                ends[gene.contig].append(gene.end + turn)
         for edges in (*starts.values(), *ends.values()):
             edges.sort()
         planned = []
         # A gene that overlaps this one's start has no edge upstream of it, and so does not clip.
-        for gene in self._genes:
-            if gene.strand == "+":
-                at = bisect.bisect_right(ends[gene.contig], gene.start)
-                start = max([gene.start - upstream, *ends[gene.contig][max(at - 1, 0) : at]])
-                span = start, gene.start + self.downstream, False, gene.start
+        for unit, gene in self._units:
+            if unit.strand == "+":
+                at = bisect.bisect_right(ends[unit.contig], unit.start)
+                start = max([unit.start - upstream, *ends[unit.contig][max(at - 1, 0) : at]])
+                end, anchor = unit.start + self.downstream, unit.start
             else:
-                at = bisect.bisect_left(starts[gene.contig], gene.end)
-                end = min([gene.end + upstream, *starts[gene.contig][at : at + 1]])
-                span = gene.end - self.downstream, end, True, gene.end - 1
-            planned.append(Region(gene.id, gene.contig, *span, gene.symbol))
+                at = bisect.bisect_left(starts[unit.contig], unit.end)
+                end = min([unit.end + upstream, *starts[unit.contig][at : at + 1]])
+                start, anchor = unit.end - self.downstream, unit.end - 1
+            around = circular.get(unit.contig, 0)
+            turn = start % around - start if around else 0
+            place = start + turn, end + turn, unit.strand == "-", anchor + turn
+            planned.append(Region(unit.id, unit.contig, *place, gene.symbol, around))
         return planned
+
+
+def _transcripts_of(gene: Feature) -> list[Feature]:
+    """A CDS stands for one only where the gene has no other, and else the gene itself."""
+    own = [part for part in gene.transcripts if part.strand == gene.strand]
+    spliced = any(TRANSCRIPT.fullmatch(part.kind) for part in own)
+    return [part for part in own if part.kind != "CDS" or not spliced] or [gene]

@@ -1,5 +1,6 @@
 """Gene lists without a genome: they pick records from the promoters of all genes."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,16 @@ import numpy as np
 from gibbsite.genome.gene_list import GeneIndex, GeneList, Names, check_control_is_left
 from gibbsite.read.sequences import describe, read_sequences
 from gibbsite.sequences import Sequences
+
+
+def _parts(name: str) -> list[str]:
+    """As BioMart and bedtools join them."""
+    return [
+        name,
+        *name.split("|"),
+        name.partition("::")[0],
+        name.removesuffix("(+)").removesuffix("(-)"),
+    ]
 
 
 class NamedRecords:
@@ -21,7 +32,7 @@ class NamedRecords:
             stem, _, number = name.rpartition("_")  # a repeated name was given a number
             symbol = note.split(maxsplit=1)[0] if note.strip() else ""
             gene = stem if stem in known and number.isdigit() else name
-            rows.append(Names(gene, symbol, (name, *name.split("|"))))
+            rows.append(Names(gene, symbol, partial(_parts, name)))
         self._index = GeneIndex(rows, describe(source))
 
     def split(self, genes: GeneList, with_all: bool = True) -> tuple[Sequences, Sequences | None]:

@@ -19,6 +19,7 @@ class Region(NamedTuple):
     reverse: bool
     anchor: int
     symbol: str = ""
+    circumference: int = 0  # of its contig, if that is circular
     letters: bytes = b""  # in the region's direction, once it is cut out
 
     @property
@@ -60,10 +61,11 @@ class Regions:
         rows = np.array([self._row_of[name] for name in names.names], np.int64)[names.index]
         starts, ends, reverse, _ = self._numbers[rows].T
         first, last = sites["start"], sites["end"]
+        begins = np.where(reverse, ends - last, starts + first) % self._circumferences[rows]
         placed = {
             "sequence": Labels(self._contigs, rows),
-            "start": np.where(reverse, ends - last, starts + first),
-            "end": np.where(reverse, ends - first, starts + last),
+            "start": begins,
+            "end": begins + last - first,
             "strand": strand_column(sites.stored["strand"].index % 2 != reverse),
             self.kind: names,
             "distance": first + self._firsts[rows],
@@ -78,6 +80,10 @@ class Regions:
     @cached_property
     def _row_of(self) -> dict[str, int]:
         return {region.name: row for row, region in enumerate(self.rows)}
+
+    @cached_property
+    def _circumferences(self) -> np.ndarray:
+        return np.array([region.circumference or 2**62 for region in self.rows])
 
     @cached_property
     def _contigs(self) -> list[str]:

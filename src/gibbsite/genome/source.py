@@ -25,6 +25,7 @@ class GenomeOptions:
     downstream: int = 0
     clip: bool | None = None
     flank: int | None = None
+    transcripts: bool = False
 
     @classmethod
     def take_from(cls, options: dict[str, Any]) -> "GenomeOptions":
@@ -32,10 +33,10 @@ class GenomeOptions:
         return cls(**{f.name: options.pop(f.name) for f in fields(cls) if f.name in options})
 
     def __post_init__(self) -> None:
-        needs = dict.fromkeys(("upstream", "downstream", "clip"), "annotation")
+        needs = dict.fromkeys(("upstream", "downstream", "clip", "transcripts"), "annotation")
         needs |= {"annotation": "genome", "regions": "genome", "flank": "genome"}
         for name, needed in needs.items():
-            given = getattr(self, name) is not None and (name != "downstream" or self.downstream)
+            given = getattr(self, name) != getattr(GenomeOptions, name)
             if given and getattr(self, needed) is None:
                 raise OptionError(f"{name} needs {needed}")
         if self.genes is not None and self.genome is not None and self.annotation is None:
@@ -50,7 +51,8 @@ class GenomeOptions:
     def promoters(self) -> Promoters:
         if self.genome is None or self.annotation is None:
             raise OptionError("promoters need genome and annotation")
-        return Promoters(self.genome, self.annotation, self.upstream, self.downstream, self.clip)
+        reach = self.upstream, self.downstream, self.clip
+        return Promoters(self.genome, self.annotation, *reach, self.transcripts)
 
     def resolve(
         self,

@@ -1,18 +1,20 @@
 """FASTA as people save it, read in blocks so that a record may be larger than memory."""
 
-import os
 import re
 import string
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from gibbsite.errors import InputError
-from gibbsite.read.text import BLOCK, label, read_blocks
+from gibbsite.read.text import BLOCK
 
 SEPARATOR = b">"
 GAPS_AS_UNKNOWN = bytes.maketrans(b"-.", b"NN")
+PIECE = 1 << 17  # letters at a time, so that they stay in the processor's cache
+_GAPS_AS_PADDING = bytes.maketrans(b"-.", b"**")
+_LONGEST_WINDOW = 101
 _HEADER = re.compile(r"\n>[^\S\n]*(\S*)([^\n]*)", re.ASCII)
 _POSITION = re.compile(rb"(?<!\S)\d+(?!\S)")  # as GenBank and EMBL number their lines
 _IGNORED = (string.whitespace + "-.").encode()  # alignment gaps are not part of a sequence
@@ -40,26 +42,36 @@ class Block(NamedTuple):
         return np.flatnonzero(codes == ord(SEPARATOR))
 
 
-def read_fasta(path: str | os.PathLike, genome: bool = False) -> Iterator[Block]:
-    """In a `genome`, names must differ, and gap characters count as bases, as in its index."""
-    current: str | None = None
-    contigs: set[str] = set()
-    for text in _whole_headers(path):
+def fasta_blocks(texts: Iterable[str], source: str, genome: bool) -> Iterator[Block]:
+    """In a `genome`, gap characters count as bases, as in its index."""
+    current = ""
+    for text in _whole_headers(texts, source):
         pieces = _HEADER.split(text) if ">" in text else [text]
         names, bodies = pieces[1::3], pieces[::3]
-        if current is None and bodies[0].strip():
-            fastq = bodies[0].lstrip().startswith("@")
-            cause = "this looks like FASTQ" if fastq else "it has no '>' header line at its start"
-            raise InputError(f"{label(path)}: not FASTA: {cause}")
-        for name in names if genome else []:
-            if name in contigs:
-                raise InputError(f"{label(path)}: more than one contig is named {name!r}")
-            contigs.add(name)
-        block = clean_block(current or "", names, bodies, label(path), genome)
-        yield block._replace(descriptions=pieces[2::3])
+        yield clean_block(current, names, bodies, source, genome)._replace(
+            descriptions=pieces[2::3]
+        )
         current = names[-1] if names else current
-    if current is None:
-        raise InputError(f"{label(path)}: the file is empty")
+
+
+def blocks_from(records: Iterable[tuple[Any, Any]], source: str) -> Iterator[Block]:
+    """From names and their letters, which may be text, bytes or Biopython's."""
+    names: list[str] = []
+    current, bodies, size = "", [""], 0
+    for name, record in records:
+        text = getattr(record, "seq", record)
+        if not hasattr(text, "upper"):
+            raise InputError(f"a sequence must be text, not {type(text).__name__}")
+        names.append(" ".join(str(name).split()))
+        bodies.append("")
+        for first in range(0, len(text), PIECE):
+            piece = text[first : first + PIECE]
+            bodies[-1] = piece.decode("latin-1") if hasattr(piece, "decode") else str(piece)
+            size += len(piece)
+            if size >= PIECE and (len(text) > _LONGEST_WINDOW or size >= BLOCK):
+                yield clean_block(current, names, bodies, source)
+                current, names, bodies, size = names[-1] if names else current, [], [""], 0
+    yield clean_block(current, names, bodies, source)
 
 
 def clean_block(
@@ -71,9 +83,11 @@ def clean_block(
     places = (np.frombuffer(text, np.uint8) | 32) - np.uint8(ord("a"))
     if np.count_nonzero(places >= 26) == len(names):
         return Block(names, text)
-    parts = []
+    parts, padded = [], genome or _are_padded_windows(text)
     for name, body in zip([current, *names], map(str.encode, bodies), strict=True):
-        body = body.translate(GAPS_AS_UNKNOWN) if genome else body
+        body = body.replace(b"_", b"*")
+        if padded:
+            body = body.translate(GAPS_AS_UNKNOWN if genome else _GAPS_AS_PADDING)
         letters = body.translate(None, _IGNORED)
         if letters.translate(None, _LETTERS):
             letters = _POSITION.sub(b"", body).translate(None, _IGNORED)
@@ -86,16 +100,24 @@ def clean_block(
     return Block(names, SEPARATOR.join(parts))
 
 
-def _whole_headers(path: str | os.PathLike) -> Iterator[str]:
+def _are_padded_windows(text: bytes) -> bool:
+    """Short records of one length, whose gap characters are all at their ends."""
+    windows = [window.strip() for window in text.split(SEPARATOR)[1:-1]]  # the last may be cut
+    lengths = set(map(len, windows))
+    alike = len(windows) > 1 and len(lengths) == 1 and max(lengths) <= _LONGEST_WINDOW
+    return alike and not re.search(rb"[A-Za-z][-.]+[A-Za-z]", text)
+
+
+def _whole_headers(texts: Iterable[str], source: str) -> Iterator[str]:
     """Blocks of text in which each header is whole, and follows its line break."""
     carried = "\n"
-    for block in read_blocks(path):
+    for block in texts:
         text = carried + block
         cut = text.rfind("\n")
         if cut < 0 or text[cut + 1 : cut + 2] not in ("", ">"):
             cut = len(text)
         text, carried = text[:cut], text[cut:]
         if len(carried) > BLOCK:
-            raise InputError(f"{label(path)}: a header line has millions of characters")
+            raise InputError(f"{source}: a header line has millions of characters")
         yield text
     yield carried

@@ -6,28 +6,30 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from gibbsite.read.fasta import read_fasta
+from gibbsite.read.records import read_records
+from gibbsite.read.twobit import is_twobit, twobit_contigs
 
 _LONGEST_HEADER = 1 << 16
 
 
 class Genome:
-    """With a sound `.fai` index, pyfaidx reads only the slices that are asked for.
+    """From 2bit, or with a sound `.fai` index, only the slices that are asked for are read.
 
     Any other genome is streamed, which is quicker than building an index, and works when it is
     compressed or raggedly wrapped. To `remember` it is to hold it in memory for later passes.
     """
 
     def __init__(self, path: str | os.PathLike, remember: bool = False) -> None:
-        self._path, self._indexed = os.fspath(path), _index_is_sound(path)
-        self._held = list(_streamed(path, lambda _: True)) if remember and not self._indexed else []
+        self._path = os.fspath(path)
+        self._sliced = twobit_contigs if is_twobit(path) else _index_is_sound(path) and _indexed
+        self._held = list(_streamed(path, lambda _: True)) if remember and not self._sliced else []
 
     def __fspath__(self) -> str:
         return self._path
 
     def contigs(self, wanted: Callable[[str], bool]) -> Iterable[tuple[str, Any]]:
         """Each name and, if it is wanted, the letters, which have a length and can be sliced."""
-        return self._held or (_indexed(self) if self._indexed else _streamed(self, wanted))
+        return self._held or (self._sliced(self) if self._sliced else _streamed(self, wanted))
 
 
 def _indexed(path: str | os.PathLike) -> Iterator[tuple[str, Any]]:
@@ -41,7 +43,7 @@ def _indexed(path: str | os.PathLike) -> Iterator[tuple[str, Any]]:
 
 def _streamed(path: str | os.PathLike, wanted: Callable[[str], bool]) -> Iterator[tuple[str, Any]]:
     name, letters, keep = None, bytearray(), False
-    for block in read_fasta(path, genome=True):
+    for block in read_records(path, genome=True):
         rest, *starts = block.parts if block.names else [block.text]
         if keep:
             letters += rest

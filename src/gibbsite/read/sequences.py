@@ -12,16 +12,16 @@ import numpy as np
 from gibbsite.alphabet import ALPHABETS, Alphabet, detect
 from gibbsite.errors import InputError, check_choice
 from gibbsite.limits import MAX_INPUT_LETTERS
-from gibbsite.read.fasta import SEPARATOR, Block, clean_block, read_fasta
+from gibbsite.read.fasta import PIECE, SEPARATOR, Block, blocks_from
 from gibbsite.read.genome import Genome
 from gibbsite.read.names import UniqueNames
+from gibbsite.read.records import read_records
 from gibbsite.read.text import label
 from gibbsite.sequences import Sequences
 
 log = logging.getLogger(__name__)
 
 SequenceSource = str | os.PathLike | Sequences | Mapping[str, Any] | Iterable[Any]
-_PIECE = 1 << 17  # letters at a time, so that they stay in the processor's cache
 _IN_MEMORY = "the sequences"
 _LIKE_LETTERS = re.compile(r"[ACGTUN]{8,}|[A-Z]{40,}", re.IGNORECASE)
 _MASK_LOWER = bytes.maketrans(string.ascii_lowercase.encode(), b"*" * 26)
@@ -30,7 +30,7 @@ _MASK_LOWER = bytes.maketrans(string.ascii_lowercase.encode(), b"*" * 26)
 def read_sequences(
     source: SequenceSource, alphabet: str | None = None, mask_lowercase: bool = False
 ) -> Sequences:
-    """Read a FASTA path, strings, a mapping of names to strings, or Biopython records."""
+    """Read a file, strings, a mapping of names to strings, or Biopython records."""
     if isinstance(source, Sequences) and alphabet in (None, source.alphabet.name):
         return source
     names: list[str] = []
@@ -70,39 +70,22 @@ def _blocks(source: Any) -> Iterator[Block]:
     if isinstance(source, str) and _LIKE_LETTERS.fullmatch(source) and not os.path.exists(source):
         raise InputError(f"{source[:40]}: no such file; to give letters, put them in a list")
     if is_path(source):
-        return read_fasta(source, genome=isinstance(source, Genome))
+        return read_records(source, genome=isinstance(source, Genome))
     if isinstance(source, Sequences):
         return _spelled(source)
     if hasattr(source, "items"):
-        return _in_memory(source.items())
-    return _in_memory((getattr(r, "id", f"seq{n}"), r) for n, r in enumerate(source, 1))
+        return blocks_from(source.items(), _IN_MEMORY)
+    return blocks_from(
+        ((getattr(r, "id", f"seq{n}"), r) for n, r in enumerate(source, 1)), _IN_MEMORY
+    )
 
 
 def _spelled(data: Sequences) -> Iterator[Block]:
-    for first in range(0, len(data.codes) + 1, _PIECE):
-        low, high = np.searchsorted(data.offsets[:-1], [first, first + _PIECE])
-        letters = data.alphabet.spell(data.codes[first : first + _PIECE])
+    for first in range(0, len(data.codes) + 1, PIECE):
+        low, high = np.searchsorted(data.offsets[:-1], [first, first + PIECE])
+        letters = data.alphabet.spell(data.codes[first : first + PIECE])
         text = np.insert(letters, data.offsets[low:high] - first, ord(SEPARATOR))
         yield Block(data.names[low:high], text.tobytes())
-
-
-def _in_memory(records: Iterable[tuple[Any, Any]]) -> Iterator[Block]:
-    names: list[str] = []
-    current, bodies, size = "", [""], 0
-    for name, record in records:
-        text = getattr(record, "seq", record)
-        if not hasattr(text, "upper"):
-            raise InputError(f"a sequence must be text, not {type(text).__name__}")
-        names.append(" ".join(str(name).split()))
-        bodies.append("")
-        for first in range(0, len(text), _PIECE):
-            piece = text[first : first + _PIECE]
-            bodies[-1] = piece.decode("latin-1") if hasattr(piece, "decode") else str(piece)
-            size += len(piece)
-            if size >= _PIECE:
-                yield clean_block(current, names, bodies, _IN_MEMORY)
-                current, names, bodies, size = names[-1] if names else current, [], [""], 0
-    yield clean_block(current, names, bodies, _IN_MEMORY)
 
 
 def _masking_lowercase(blocks: Iterable[Block]) -> Iterator[Block]:

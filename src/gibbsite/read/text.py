@@ -1,8 +1,10 @@
 """Users' files as text: compressed or not, from disk, a pipe or standard input (`-`)."""
 
+import io
+import itertools
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from xopen import xopen
@@ -20,11 +22,11 @@ def uncompressed_name(path: str | os.PathLike) -> Path:
     return Path(re.sub(r"\.(b?gz|bz2|xz|zst)$", "", Path(path).name, flags=re.IGNORECASE))
 
 
-def file_and_ids(source: str) -> tuple[str, list[str]] | None:
-    """The parts of "FILE:ID,ID", unless the whole names a file. An ID may hold colons."""
+def file_and_ids(source: str) -> tuple[str, str] | None:
+    """The two parts of "FILE:ID,ID", unless the whole names a file. An ID may hold colons."""
     for colon in [] if os.path.exists(source) else re.finditer(":", source):
         if source[: colon.start()] != "jaspar" and os.path.isfile(source[: colon.start()]):
-            return source[: colon.start()], source[colon.end() :].split(",")
+            return source[: colon.start()], source[colon.end() :]
     return None
 
 
@@ -50,14 +52,38 @@ def read_blocks(path: str | os.PathLike) -> Iterator[str]:
 
 def read_whole_lines(path: str | os.PathLike) -> Iterator[str]:
     """Blocks that each end with a line break."""
+    return _whole_lines(read_blocks(path), label(path))
+
+
+def _whole_lines(blocks: Iterable[str], source: str) -> Iterator[str]:
     carried = ""
-    for block in read_blocks(path):
+    for block in blocks:
         text, newline, carried = (carried + block).rpartition("\n")
         if len(carried) > 1 << 26:
-            raise InputError(f"{label(path)}: a line has millions of characters")
+            raise InputError(f"{source}: a line has millions of characters")
         if newline:
             yield text + newline
-    yield carried + "\n"
+    if carried:
+        yield carried + "\n"
+
+
+def peek(blocks: Iterator[str]) -> tuple[str, Iterator[str]]:
+    """The first block, and all the blocks still."""
+    first = next(blocks, "")
+    return first, itertools.chain([first], blocks)
+
+
+class TextFile(io.TextIOBase):
+    """Blocks of text as a file of lines, for Biopython's parsers."""
+
+    def __init__(self, blocks: Iterable[str]) -> None:
+        self._lines = itertools.chain.from_iterable(map(io.StringIO, _whole_lines(blocks, "input")))
+
+    def read(self, size: int | None = -1) -> str:
+        return "".join(self._lines) if size else ""
+
+    def readline(self, size: int = -1) -> str:  # type: ignore[override]
+        return next(self._lines, "")
 
 
 def read_text(path: str | os.PathLike) -> str:

@@ -22,7 +22,7 @@ def write_found(result: "FindResult", folder: str | os.PathLike) -> None:
 def found_files(result: "FindResult") -> dict[str, str]:
     sites = result.sites
     files = {
-        "motifs.meme": meme(result.motifs, result.run["strands"]),
+        "motifs.meme": meme(result.motifs),
         "report.html": motifs_page(result),
         "sites.tsv": tsv(sites),
     }
@@ -30,7 +30,7 @@ def found_files(result: "FindResult") -> dict[str, str]:
         files |= {
             f"motifs.{name}": WRITERS[name](result.motifs) for name in WRITERS if name != "meme"
         }
-        files["repeats.meme"] = meme(result.repeats, result.run["strands"], like=result.motifs[0])
+        files["repeats.meme"] = meme(result.repeats, like=result.motifs[0])
     if result.regions:
         ordered = sites.select(np.lexsort((sites["start"], sites["sequence"].astype(str))))
         files["sites.bed"] = b"".join(bed_chunks(ordered, 1000 * ordered["probability"])).decode()

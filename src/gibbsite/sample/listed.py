@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from gibbsite.compiled.jit import helper, inline, parallel
-from gibbsite.compiled.memory import scratch
+from gibbsite.compiled.memory import borrowed, give_back, scratch
 from gibbsite.compiled.random import new_streams, uniform
 from gibbsite.limits import MAX_LETTERS, MAX_WIDTH
 from gibbsite.model.pieces import LONGEST_PIECE, Pieces
@@ -51,6 +51,9 @@ class Listed(NamedTuple):
     slots: int  # words in a window
     table: np.ndarray  # [slot, word]
     odds: Odds
+    sums: np.ndarray  # this and the next two are scratch space, for the windows of one piece
+    stops: np.ndarray
+    free: np.ndarray
 
 
 def run_chains(
@@ -87,11 +90,10 @@ def _run(
     (motif, chain), stream = divmod(order[task], schedule.chains), streams[order[task]]
     row = first_row = order[task] * schedule.kept
     odds = Odds(scratch((MAX_WIDTH, MAX_LETTERS, 1), np.float64), scratch(PLACES, np.float64))
-    table, draws = scratch((MAX_WIDTH, WORDS), np.float64), out.draws
-    listed = listed_for(pieces, lists, motif, draws.widths[row], table, odds)
-    burn_in = schedule.sweeps - schedule.kept * schedule.thin
-    drawn = scratch(MOST_WINDOWS, np.int32)
-    words = scratch((MAX_WIDTH, WORDS), np.int32)[: listed.slots]
+    draws, burn_in = out.draws, schedule.sweeps - schedule.kept * schedule.thin
+    listed = listed_for(pieces, lists, motif, draws.widths[row], odds)
+    drawn = borrowed(MOST_WINDOWS, np.int32)
+    words = borrowed((MAX_WIDTH, WORDS), np.int32)[: listed.slots]
     for sweep in range(schedule.sweeps):
         site_odds = odds_of(pieces, model, draws, row, stream, schedule.mean or sweep == 0, odds)
         tabulate(listed, pieces.corpus.letters, site_odds)
@@ -101,12 +103,12 @@ def _run(
         if sweep >= burn_in and (sweep + 1 - burn_in) % schedule.thin == 0:
             log_total += log_marginal_over_odds(pieces, model, draws, row, odds, site_odds)
             out.evidence[motif, chain, row - first_row] = log_total
+    give_back((drawn, words, listed.table, listed.sums, listed.stops, listed.free))
 
 
 @inline
-def listed_for(
-    pieces: Pieces, lists: Shortlists, motif: int, width: int, table: np.ndarray, odds: Odds
-) -> Listed:
+def listed_for(pieces: Pieces, lists: Shortlists, motif: int, width: int, odds: Odds) -> Listed:
+    """Its table and its scratch space are borrowed."""
     low, high = lists.offsets[motif], lists.offsets[motif + 1]
     return Listed(
         lists.starts[low:high],
@@ -116,8 +118,11 @@ def listed_for(
         lists.words[lists.word_offsets[motif] :],
         width,
         -(-width // letters_per_word(pieces.corpus.letters)),
-        table,
+        borrowed((MAX_WIDTH, WORDS), np.float64),
         odds,
+        borrowed(MOST_WINDOWS, np.float64),
+        borrowed(MOST_WINDOWS, np.float64),
+        borrowed(MOST_WINDOWS, np.int32),
     )
 
 
@@ -164,7 +169,7 @@ def sum_placements(
     `stops[i]` gets the chance of a site in window i if no later site rules it out, and `free[i]`
     how many of the windows lie wholly before it.
     """
-    sums, starts = scratch(MOST_WINDOWS, np.float64), listed.starts[first:]
+    sums, starts = listed.sums, listed.starts[first:]
     sums[0], log_scale, before = 1.0, 0.0, 0
     for i in range(len(stops)):
         while (starts[np.uint64(before)] >> 1) + listed.width <= starts[i] >> 1:
@@ -190,7 +195,7 @@ def _draw_sites(
 ) -> float:
     """Tally the new sites. Returns the log of the summed weights that they were drawn from."""
     words[:], places[:] = 0, 0
-    sums, free = scratch(MOST_WINDOWS, np.float64), scratch(MOST_WINDOWS, np.int32)
+    sums, free = listed.stops, listed.free
     none, log_total, product, first = 1e-300 if pieces.site_model == OOPS else 1.0, 0.0, 1.0, 0
     while first < len(listed.starts):
         end, count = first, 0

@@ -10,15 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from gibbsite.compiled.jit import inline, parallel
-from gibbsite.compiled.memory import scratch
+from gibbsite.compiled.memory import give_back, scratch
 from gibbsite.compiled.random import new_streams
 from gibbsite.limits import MAX_LETTERS, MAX_WIDTH
 from gibbsite.model.pieces import Pieces
 from gibbsite.model.places import PLACES
 from gibbsite.model.windows import ANR, OOPS, ZOOPS
 from gibbsite.sample.listed import (
-    MOST_WINDOWS,
-    WORDS,
     Listed,
     listed_for,
     piece_end,
@@ -85,7 +83,7 @@ def _average(
     low, high, width = lists.offsets[motif], lists.offsets[motif + 1], draws.widths[motif * rows]
     count = used[motif]
     odds = Odds(scratch((MAX_WIDTH, MAX_LETTERS, 1), np.float64), scratch(PLACES, np.float64))
-    listed = listed_for(pieces, lists, motif, width, scratch((MAX_WIDTH, WORDS), np.float64), odds)
+    listed = listed_for(pieces, lists, motif, width, odds)
     copies, rate, sites = copies and pieces.site_model == ZOOPS, 0.2, out.sites[low:high]
     for draw in range(-_FITTING_STEPS if copies else 0, count):
         row, mean = motif * rows + max(draw, 0), draw <= 0
@@ -105,6 +103,7 @@ def _average(
             out.site_odds[motif] = site_odds
         for window in range(high - low if draw == 0 else 0):
             out.rivals[low + window] = min(weight_of(listed, window), 1e30)
+    give_back((listed.table, listed.sums, listed.stops, listed.free))
 
 
 @inline
@@ -115,8 +114,8 @@ def _add_any_sites(
 
     Returns the expected number of sites, and of pieces that hold one.
     """
-    stops, free = scratch(MOST_WINDOWS, np.float64), scratch(MOST_WINDOWS, np.int32)
-    reached, expected, holders, first = scratch(MOST_WINDOWS, np.float64), 0.0, 0.0, 0
+    stops, free = listed.stops, listed.free
+    reached, expected, holders, first = listed.sums, 0.0, 0.0, 0
     while first < len(listed.starts):
         count = piece_end(listed, first) - first
         log_total = sum_placements(listed, first, factor, stops[:count], free)

@@ -17,7 +17,7 @@ import numpy as np
 from gibbsite.compiled.bytes import lowest_bit
 from gibbsite.compiled.jit import helper, inline, parallel
 from gibbsite.compiled.lanes import LANES, any_lane, lane_bits, lanes, larger, load, store
-from gibbsite.compiled.memory import aligned, atomic_add, scratch
+from gibbsite.compiled.memory import aligned, atomic_add, borrowed, give_back, scratch
 from gibbsite.limits import MAX_LETTERS, MAX_WIDTH
 from gibbsite.model.pieces import NEVER, PER_NAT, ROOM, Pieces, choices_in, sum_logs, zone_of
 from gibbsite.model.places import PLACES, ZONES
@@ -188,8 +188,8 @@ def _build_sieve(
 def _sift(block: int, pieces: Pieces, motifs: Tallies, sieve: _Sieve, found: _Found) -> None:
     runs, first_run, last_run = pieces.runs, pieces.blocks[block], pieces.blocks[block + 1]
     low, span = runs.begins[first_run], letters_per_word(pieces.corpus.letters)
-    size, bonus = runs.stops[last_run - 1] - low + 4, scratch(ROOM, np.int16)
-    words, sums = scratch(ROOM, np.uint16), scratch(ROOM, np.int16)
+    size, bonus = runs.stops[last_run - 1] - low + 4, borrowed(ROOM, np.int16)
+    words, sums = borrowed(ROOM, np.uint16), borrowed(ROOM, np.int16)
     text = _Text(low, words, sums, sieve.luck[low % _LUCKS :])
     _read_block(pieces, text, size + MAX_WIDTH + 4)
     scores, floors = scratch((4, LANES), np.int16), scratch(LANES, np.int16)
@@ -215,6 +215,7 @@ def _sift(block: int, pieces: Pieces, motifs: Tallies, sieve: _Sieve, found: _Fo
                 if held >= _BATCH:
                     held = _hand_in(waiting[:held], found)
     _hand_in(waiting[:held], found)
+    give_back((bonus, words, sums))
 
 
 @inline

@@ -13,7 +13,7 @@ import numpy as np
 
 from gibbsite.compiled.bytes import add_saturating, below_255, byte_loader, lowest_bit
 from gibbsite.compiled.jit import helper, inline, parallel
-from gibbsite.compiled.memory import aligned, scratch
+from gibbsite.compiled.memory import aligned, borrowed, give_back, scratch
 from gibbsite.limits import MAX_WIDTH
 from gibbsite.scanning.scores import Scores
 from gibbsite.sequences import offsets_of
@@ -119,7 +119,7 @@ def find_hits(tile: int, scores: Scores, built: Filter, text: Text, tiles: Tiles
     low, high = tiles.edges[tile], tiles.edges[tile + 1]
     # The stretch that a lane sees begins up to a motif's width after the start that it stands for.
     steps = (high - low + _LEAD + MAX_WIDTH) // built.span + 1
-    symbols = scratch(_SYMBOLS, np.uint8)[: steps + 3 + _MOST_LETTERS // built.span]
+    symbols = borrowed(_SYMBOLS, np.uint8)[: steps + 3 + _MOST_LETTERS // built.span]
     _symbolise(text, low - _LEAD, built.span, symbols)
     survivors, tiles.counts[tile, 0] = scratch((_WAITING, 2), np.int64), 0
     for group in range(len(built.slots)):
@@ -130,6 +130,7 @@ def find_hits(tile: int, scores: Scores, built: Filter, text: Text, tiles: Tiles
             else:
                 count = _sift_narrow(built, group, symbols, part, survivors)
             _rescore(scores, built, text, tiles, tile, group, survivors[:count])
+    give_back((symbols,))
 
 
 @helper

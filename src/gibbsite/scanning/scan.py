@@ -23,8 +23,8 @@ from gibbsite.read.sequences import SequenceSource, blocks_of, describe, is_path
 from gibbsite.scanning.refine import best_hits, with_q_values
 from gibbsite.scanning.scanner import Scanner
 from gibbsite.scanning.stream import batches_of
-from gibbsite.table import Table
-from gibbsite.write.stream import choose_format, write_stream
+from gibbsite.table import Labels, Table
+from gibbsite.write.stream import check_inputs_survive, choose_format, write_stream
 from gibbsite.write.tables import bed_chunks, gff_chunks, tsv_chunks
 
 log = logging.getLogger(__name__)
@@ -53,7 +53,7 @@ class Scan:
         p_value: Report sites whose p-value is at most this.
         background: "motifs" (theirs if they have one, else uniform; for protein, typical
             frequencies), "uniform", "sequences", a MEME background file, or letter frequencies.
-        strand: "both" or "forward". By default both, unless motifs or sequences are RNA or protein.
+        strand: "both" or "forward". By default both for DNA, unless a motif's file says otherwise.
         q_values: Add each motif's Benjamini-Hochberg q-values. Hits then come only at the end.
         best: Keep only each motif's best hit in each sequence.
     """
@@ -81,13 +81,20 @@ class Scan:
 
         self._blocks, sample = _peek(blocks_of(source, mask_lowercase))
         self.alphabet = _alphabet(chosen, sample, describe(source))
-        strands = self.alphabet.strands(strand, chosen[0].alphabet)
+        strands = self.alphabet.strands(strand, any(motif.two_sided for motif in chosen))
+        self._strands = np.array([strands if strand or m.two_sided else 1 for m in chosen])
+        self._names = [motif.name or motif.id for motif in chosen]
+        self._inputs = [motifs, sequences, background, *genome.values()]
+        if strand is None and self.alphabet.name == "dna" and self._strands.min() == 1:
+            log.info(
+                "Motifs of one strand are scanned for on that one; --strand both adds the other."
+            )
         if isinstance(background, str) and background == "sequences":
             background = self._letter_counts(source, mask_lowercase) + 1
         self.background = background_frequencies(background, chosen[0], strands)
         with using_threads(threads):
             self._scanner = Scanner(chosen, self.alphabet, self.background, strands, p_value)
-        log.info(f"Background: {self._background_text()}")
+        log.info(f"Background: {background_text(self.alphabet, self.background)}")
         _warn_about(chosen, self._scanner.scores.limits, p_value)
 
     def __iter__(self) -> Iterator[Table]:
@@ -99,7 +106,8 @@ class Scan:
             tables = with_q_values(tables, scores, tested)
         for table in best_hits(tables) if self._best else tables:
             public = Table({k: v for k, v in table.stored.items() if k not in ("record", "rank")})
-            yield self._regions.place(public) if self._regions else public
+            placed = self._regions.place(public) if self._regions else public
+            yield Table(placed.stored | {"name": Labels(self._names, table.stored["motif"].index)})
 
     def write(self, path: str | os.PathLike | None = None, format: str | None = None) -> None:
         """Stream the hits to a file, or to standard output.
@@ -107,6 +115,7 @@ class Scan:
         `format` is "tsv", "bed" or "gff3". By default it follows the file's ending, or is "tsv".
         """
         format = choose_format(format, path, {"tsv": (), "bed": (), "gff3": ("gff",)})
+        check_inputs_survive([path], self._inputs)
         with using_threads(self._threads):
             write_stream(path, self._chunks(format))
 
@@ -118,20 +127,24 @@ class Scan:
                 yield from bed_chunks(table, -10 * np.log10(table["p_value"]))
             else:
                 if index == 0:
-                    yield f"##gff-version 3\n# background: {self._background_text()}\n"
+                    background = background_text(self.alphabet, self.background)
+                    yield f"##gff-version 3\n# background: {background}\n"
                 kind = "nucleotide_motif" if self.alphabet.is_nucleic else "polypeptide_motif"
                 yield from gff_chunks(table, kind)
 
     def _all_hits(self, tested: np.ndarray) -> Iterator[Table]:
         for batch in batches_of(self._blocks):
             if self._q_values:
-                tested += self._scanner.windows_tested(batch)
+                tested += self._strands * self._scanner.windows_tested(batch)
             tables = self._scanner.hits(batch)
             while True:
                 with using_threads(self._threads):
                     table = next(tables, None)
                 if table is None:
                     break
+                if self._strands.min() < self._scanner.strands:
+                    motifs, strands = (table.stored[name].index for name in ("motif", "strand"))
+                    table = table.select(strands < self._strands[motifs])
                 yield table
         yield self._scanner.table(np.zeros(0, np.int64), batch)
 
@@ -147,9 +160,10 @@ class Scan:
             counts += count_words(codes, np.array([0, len(codes)]), len(counts), 1)[0]
         return counts
 
-    def _background_text(self) -> str:
-        shares = zip(self.alphabet.letters, self.background, strict=True)
-        return " ".join(f"{letter} {share:.6g}" for letter, share in shares)
+
+def background_text(alphabet: Alphabet, frequencies: np.ndarray) -> str:
+    shares = zip(alphabet.letters, frequencies, strict=True)
+    return " ".join(f"{letter} {share:.6g}" for letter, share in shares)
 
 
 def background_frequencies(background: Any, motif: Motif, strands: int) -> np.ndarray:

@@ -27,14 +27,14 @@ class Scanner:
         alphabet: Alphabet,
         background: np.ndarray,
         strands: int,
-        p_value: float,
+        p_value: float | np.ndarray,
     ) -> None:
         self.ids, self.alphabet, self.strands = [motif.id for motif in motifs], alphabet, strands
         self.scores = scores_for(motifs, background, strands, p_value)
         self._filter = build_filter(self.scores)
         self._codes = alphabet.encode(bytes(range(256)))
         self._spellings = alphabet.spell(np.stack([self._codes, self._codes ^ 3]))
-        expected = len(motifs) * strands * p_value
+        expected = len(motifs) * strands * float(np.mean(p_value))
         self._room = int(
             min(max(4 * expected * TILE, _LEAST_ROOM + 2 * len(motifs)), _HITS_PER_TASK)
         )
@@ -92,14 +92,14 @@ class Scanner:
         )
 
     def windows_tested(self, batch: Batch) -> np.ndarray:
-        """For each motif, the batch's windows that hold only known letters, on all strands."""
+        """For each motif, the batch's windows that hold only known letters, on one strand."""
         unknown = np.flatnonzero(self._codes[batch.letters[PAD:]] == self.alphabet.size)
         owned = len(batch.letters) - 2 * PAD
         firsts, ends = np.append(0, unknown + 1), np.append(unknown, owned + PAD)
         firsts, ends = firsts[firsts < ends], ends[firsts < ends]
         widths, kinds = np.unique(self.scores.widths, return_inverse=True)
         counts = [np.maximum(np.minimum(ends - w + 1, owned) - firsts, 0).sum() for w in widths]
-        return self.strands * np.array(counts)[kinds]
+        return np.array(counts)[kinds]
 
 
 class _Source(NamedTuple):

@@ -38,9 +38,16 @@ def log_odds(motif: Motif, background: np.ndarray) -> np.ndarray:
     return np.rint(np.log2(smoothed / background) / step) * step
 
 
+def least_p_value(motif: Motif, background: np.ndarray) -> float:
+    """That of its best possible site."""
+    matrix = log_odds(motif, background)
+    return float(np.prod((matrix == matrix.max(axis=1, keepdims=True)) @ background))
+
+
 def scores_for(
-    motifs: Sequence[Motif], background: np.ndarray, strands: int, p_value: float
+    motifs: Sequence[Motif], background: np.ndarray, strands: int, p_value: float | np.ndarray
 ) -> Scores:
+    """`p_value` may be one for each motif."""
     widths, steps = np.array([m.width for m in motifs]), np.array(list(map(_step, motifs)))
     losses = np.full((len(motifs), strands, MAX_WIDTH, len(background) + 1), NEVER, np.int32)
     best = np.empty(len(motifs))
@@ -50,7 +57,7 @@ def scores_for(
         loss = np.rint((peaks - matrix) / steps[index]).astype(np.int64)
         best[index] = peaks.sum()
         losses[index, :, : motif.width, :-1] = [loss, loss[::-1, ::-1]][:strands]
-    tails = _tails(losses, widths, background, p_value)
+    tails = _tails(losses, widths, background, np.broadcast_to(p_value, len(motifs)))
     sizes = np.array(list(map(len, tails)))
     return Scores(losses, widths, best, steps, sizes - 1, np.concatenate(tails), offsets_of(sizes))
 
@@ -60,9 +67,9 @@ def _step(motif: Motif) -> float:
 
 
 def _tails(
-    losses: np.ndarray, widths: np.ndarray, background: np.ndarray, p_value: float
+    losses: np.ndarray, widths: np.ndarray, background: np.ndarray, cutoffs: np.ndarray
 ) -> list[np.ndarray]:
-    """Each motif's P(loss <= k), for every k at which that is within `p_value`.
+    """Each motif's P(loss <= k), for every k at which that is within its cutoff.
 
     Only that tail is computed. Its length is not known beforehand, so it grows until it suffices.
     """
@@ -75,7 +82,9 @@ def _tails(
             matrices = losses[motifs, 0], widths[motifs]
             _distribution(len(motifs), *matrices, background, cells, work=10 * cells.size)
             for motif, tail in zip(motifs, cells, strict=True):
-                passing = tail[: worst[motif] + 1].searchsorted(p_value * (1 + 1e-9), "right")
+                passing = tail[: worst[motif] + 1].searchsorted(
+                    cutoffs[motif] * (1 + 1e-9), "right"
+                )
                 if passing == size:
                     short.append(motif)
                 else:

@@ -7,12 +7,13 @@ import json
 import logging
 import os
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from gibbsite import __version__
-from gibbsite.errors import InputError
+from gibbsite.errors import InputError, OptionError
+from gibbsite.write.stream import check_inputs_survive, format_named_by, keep_mode
 
 log = logging.getLogger(__name__)
 
@@ -23,6 +24,8 @@ _STAGING = ".gibbsite-staging"
 
 def check_folder(folder: str | os.PathLike, command: str | None) -> None:
     """Fail now, and not after the work, if the results could not be written."""
+    if os.fspath(folder) in ("", "-") or (format_named_by(folder) and not os.path.isdir(folder)):
+        raise OptionError(f"the output (-o) must name a folder, not {os.fspath(folder)!r}")
     nearest = next(filter(Path.exists, (Path(folder), *Path(folder).absolute().parents)))
     if not nearest.is_dir():
         raise InputError(f"cannot write to {folder}: {nearest} is a file")
@@ -36,14 +39,6 @@ def check_folder(folder: str | os.PathLike, command: str | None) -> None:
         except ValueError:
             return  # one that is cut short is ours to replace
         raise InputError(f"{Path(folder, RUN)} is another program's; choose another folder")
-
-
-def check_inputs_survive(outputs: Iterable[str | os.PathLike], inputs: Iterable[object]) -> None:
-    existing = [path for path in outputs if os.path.isfile(path)]
-    for source in inputs:
-        is_file = isinstance(source, str | os.PathLike) and os.path.isfile(source)
-        if is_file and any(os.path.samefile(source, path) for path in existing):  # type: ignore[arg-type]
-            raise InputError(f"the output would overwrite the input {source}")
 
 
 def read_run(folder: str | os.PathLike) -> dict[str, Any]:
@@ -68,8 +63,9 @@ def write_folder(folder: str | os.PathLike, files: Mapping[str, str]) -> None:
     All is written aside first. Then the old run moves out, `run.json` first, and the new one
     moves in, `run.json` last. So the folder never mixes runs, and `run.json` means "finished".
     """
-    folder, run = Path(folder), json.loads(files[RUN])
+    run = json.loads(files[RUN])
     check_folder(folder, run["command"])
+    folder = Path(folder)
     sources = [source["path"] for source in run.get("inputs", {}).values()]
     replaced = [folder / name for name in (*files, *read_run(folder).get("files", []))]
     check_inputs_survive(replaced, [*sources, *run.get("parameters", {}).values()])
@@ -84,6 +80,7 @@ def write_folder(folder: str | os.PathLike, files: Mapping[str, str]) -> None:
             old.mkdir(exist_ok=True)
             for name, text in files.items():
                 with open(new / name, "wb") as file:
+                    keep_mode(folder / name, new / name)
                     file.write(text.encode(errors="backslashreplace"))
                     file.flush()
                     os.fsync(file.fileno())

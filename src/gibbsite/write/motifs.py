@@ -1,5 +1,6 @@
 """Motif files."""
 
+import math
 import os
 from collections.abc import Callable, Sequence
 
@@ -8,10 +9,10 @@ import numpy as np
 from gibbsite.errors import InputError
 from gibbsite.motif import Motif
 from gibbsite.read.library import MotifSource, motifs_from
-from gibbsite.write.stream import choose_format, write_stream
+from gibbsite.write.stream import check_inputs_survive, choose_format, write_stream
 
 
-def meme(motifs: Sequence[Motif], strands: int = 2, like: Motif | None = None) -> str:
+def meme(motifs: Sequence[Motif], like: Motif | None = None) -> str:
     """MEME's minimal format. The field `E=` holds the p-value, or 0 if there is none.
 
     The alphabet and the background are those of `like`, or else of the first motif.
@@ -21,7 +22,8 @@ def meme(motifs: Sequence[Motif], strands: int = 2, like: Motif | None = None) -
         background = np.full(alphabet.size, 1 / alphabet.size)
     lines = ["MEME version 4", "", f"ALPHABET= {alphabet.letters}", ""]
     if alphabet.is_nucleic:
-        lines += ["strands: + -" if strands == 2 and alphabet.name == "dna" else "strands: +", ""]
+        one = not any(motif.two_sided for motif in ([like] if like else motifs))
+        lines += ["strands: +" if one else "strands: + -", ""]
     shares = (f"{letter} {f:.6f}" for letter, f in zip(alphabet.letters, background, strict=True))
     lines += ["Background letter frequencies", " ".join(shares), ""]
     for motif in motifs:
@@ -65,7 +67,7 @@ def transfac(motifs: Sequence[Motif]) -> str:
 
 
 def homer(motifs: Sequence[Motif]) -> str:
-    """The threshold is one standard deviation below the mean score of the motif's own sites."""
+    """Where none is known, the threshold is a standard deviation below its own sites' mean."""
     if not motifs[0].alphabet.is_nucleic:
         raise InputError("HOMER's format cannot hold protein motifs")
     lines = []
@@ -74,7 +76,9 @@ def homer(motifs: Sequence[Motif]) -> str:
         scores = np.log(4 * np.maximum(chances, 0.001))
         means = (chances * scores).sum(axis=1, keepdims=True)
         threshold = means.sum() - np.sqrt((chances * (scores - means) ** 2).sum()) - 0.01
-        lines.append(f">{motif.consensus}\t{motif.id}\t{threshold:.4f}")
+        threshold = threshold if motif.homer_threshold is None else motif.homer_threshold
+        log_p = "" if motif.log10_p is None else f"\t{motif.log10_p * math.log(10):.6f}"
+        lines.append(f">{motif.consensus}\t{motif.id}\t{threshold:.6f}{log_p}")
         lines += ("\t".join(f"{p:.6f}" for p in column) for column in chances)
     return "\n".join(lines) + "\n"
 
@@ -99,5 +103,8 @@ def write_motifs(
     `format` is "meme", "jaspar", "transfac" or "homer". By default it follows the file's ending,
     or is "meme".
     """
-    format = choose_format(format, path, dict.fromkeys(WRITERS, ()) | {"homer": ("motif",)})
-    write_stream(path, [WRITERS[format](motifs_from(motifs))])
+    format = choose_format(
+        format, path, dict.fromkeys(WRITERS, ()) | {"homer": ("motif", "motifs")}
+    )
+    check_inputs_survive([path], [motifs])
+    write_stream(path, [WRITERS[format](motifs_from(motifs, widest=math.inf))])

@@ -12,10 +12,16 @@ from typing import Any, BinaryIO
 
 from xopen import xopen
 
-from gibbsite.errors import check_choice
-from gibbsite.read.text import uncompressed_name
+from gibbsite.errors import InputError, OptionError, check_choice
+from gibbsite.read.text import file_and_ids, label, uncompressed_name
 
 _DESCRIPTOR = re.compile(r"/dev/(stdout|stderr|fd/\d+)|/proc/self/fd/\d+")
+_FORMAT_ENDING = re.compile(
+    r"html?|xml|json|[ct]sv|xlsx?|pdf|png|svg|zip|parquet|[bs]am|bed|b(ig)?(w|wig|b|bed)|wig|gff3?|gtf"
+    r"|vcf|fa|fasta|fq|fastq|meme",
+    re.IGNORECASE,
+)
+_unfinished: set[Path] = set()
 
 
 def choose_format(
@@ -26,13 +32,58 @@ def choose_format(
     `formats` has each one's endings other than its own name.
     """
     check_choice("format", given, (None, *formats))
+    _check_names_a_file(path)
     ending = uncompressed_name(path or "").suffix[1:].lower()
-    named = (name for name, others in formats.items() if ending in (name, *others))
-    return given or next(named, next(iter(formats)))
+    named = next((name for name, others in formats.items() if ending in (name, *others)), None)
+    if not given and not named and format_named_by(path or ""):
+        raise OptionError(f"cannot write .{ending} here; the formats are {', '.join(formats)}")
+    return given or named or next(iter(formats))
+
+
+def format_named_by(path: str | os.PathLike) -> bool:
+    """Whether its ending tells other programs what is in it."""
+    return bool(_FORMAT_ENDING.fullmatch(uncompressed_name(path).suffix[1:]))
+
+
+def _check_names_a_file(path: str | os.PathLike | None) -> None:
+    name = "-" if path is None else os.fspath(path)
+    if not name or name.endswith(os.sep) or (name != "-" and os.path.isdir(name)):
+        raise OptionError(
+            f"the output (-o) must name a file, not {'the folder ' * bool(name)}{name!r}"
+        )
+
+
+def check_inputs_survive(
+    outputs: Iterable[str | os.PathLike | None], inputs: Iterable[object]
+) -> None:
+    """An input may be a link to an output, "FILE:ID", or standard input."""
+    existing = [os.stat(path) for path in outputs if path and os.path.isfile(path)]
+    for source in inputs if existing else []:
+        if isinstance(source, str | os.PathLike):
+            name = (file_and_ids(os.fspath(source)) or [os.fspath(source)])[0]
+            with contextlib.suppress(OSError):
+                status = os.stat(0 if name == "-" else name)
+                if any(os.path.samestat(status, other) for other in existing):
+                    raise InputError(f"the output would overwrite the input {label(name)}")
+
+
+def keep_mode(old: Path, new: Path) -> None:
+    """Before anything is written to `new`, so that a private file is never readable."""
+    with contextlib.suppress(OSError):  # there may be no old file, or no modes
+        status = old.stat()
+        new.chmod(status.st_mode & 0o777)
+        os.chown(new, -1, status.st_gid)
+
+
+def remove_unfinished() -> None:
+    """For a process that must end without unwinding."""
+    for path in list(_unfinished):
+        path.unlink(missing_ok=True)
 
 
 def write_stream(path: str | os.PathLike | None, chunks: Iterable[Any]) -> None:
     """Write text or bytes. A file named .gz, .bgz, .bz2, .xz or .zst is compressed."""
+    _check_names_a_file(path)
     chunks = iter(chunks)
     first = list(itertools.islice(chunks, 1))  # most failures come before it
     with _open_output(path) as file:
@@ -55,12 +106,15 @@ def _open_output(path: str | os.PathLike | None) -> Iterator[BinaryIO]:
         target, ending = Path(path).resolve(), Path(path).suffix.lower()
         target.parent.mkdir(parents=True, exist_ok=True)
         partial = target.with_name(f".gibbsite-{uuid.uuid4().hex[:12]}.partial{ending}")
+        _unfinished.add(partial)
         try:
             with _bgzip(partial) if ending == ".bgz" else xopen(partial, "wb", threads=0) as file:
+                keep_mode(target, partial)
                 yield file
             partial.replace(target)
         finally:
             partial.unlink(missing_ok=True)
+            _unfinished.discard(partial)
 
 
 def _bgzip(path: Path) -> Any:

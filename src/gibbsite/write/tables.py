@@ -11,7 +11,14 @@ from gibbsite.table import Table
 from gibbsite.write.rows import SEPARATOR, render
 
 _FORMULA = re.compile(rf'{SEPARATOR}(?=[="@]|[+-](?!\d*\.?\d*({SEPARATOR}|$)))')
-_DECIMALS = {"probability": 4, "score": 3, "expected": 1, "odds_ratio": 2, "similarity": 3}
+_DECIMALS = {
+    "probability": 4,
+    "score": 3,
+    "expected": 1,
+    "odds_ratio": 2,
+    "similarity": 3,
+    "log10_p_value": 2,
+}
 
 
 def tsv(table: Table) -> str:

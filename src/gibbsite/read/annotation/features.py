@@ -1,0 +1,99 @@
+"""Features of any format, put together into genes, and the names that they go by."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+from urllib.parse import unquote
+
+GENE = re.compile(r"(\w+_)?(pseudo)?gene")
+TRANSCRIPT = re.compile(r"\w*(RNA|transcript|_gene_segment)")
+_GTF_ATTRIBUTE = re.compile(r'([^\s;]+)\s+(?:"([^"]*)"|([^;\s]+))')
+_SYMBOLS = "Name", "gene_name", "gene", "gene_symbol", "symbol"
+_NAMING = re.compile(r"(?!exon|logic).*(id|name|symbol|alias|synonym|locus_tag|xref|gene)", re.I)
+_PREFIX = re.compile(r"^(gene|rna|cds|transcript|mrna)[-:]", re.IGNORECASE)
+
+
+@dataclass(slots=True, eq=False)
+class Feature:
+    """0-based and half-open. Attributes stay text until they are needed, as most never are."""
+
+    kind: str
+    id: str
+    contig: str
+    start: int
+    end: int
+    strand: str
+    parent: str = ""
+    attributes: list[str] = field(default_factory=list)  # its own, and then those of its parts
+    transcripts: list["Feature"] = field(default_factory=list)
+    given_id: str = ""
+
+    @property
+    def symbol(self) -> str:
+        own = dict(pairs_in("".join(self.attributes[:1])))
+        symbols = [own[key] for key in _SYMBOLS if own.get(key)]
+        return next((symbol for symbol in symbols if symbol != self.id), "".join(symbols[:1]))
+
+    @property
+    def pseudo(self) -> bool:
+        biotypes = re.findall(r'(?:biotype|gene_type)[= "]+(\w+)', "".join(self.attributes[:1]))
+        return any(kind.endswith("pseudogene") for kind in (self.kind, *biotypes[:1]))
+
+    def names(self) -> Iterator[str]:
+        """Each identifier of it, also without its database and without its version."""
+        pairs = (pair for text in self.attributes for pair in pairs_in(text))
+        values = [value for key, value in pairs if _NAMING.fullmatch(key)]
+        for value in {self.given_id or self.id, *values}:
+            for name in {value, *map(str.strip, re.split("[,;]", value))}:
+                for short in (
+                    name,
+                    _PREFIX.sub("", name),
+                    name.partition(":")[2],
+                    name.rpartition(":")[2],
+                ):
+                    yield from (short, re.sub(r"\.\d+$", "", short))
+
+    def grow(self, other: "Feature") -> None:
+        self.start, self.end = min(self.start, other.start), max(self.end, other.end)
+
+
+class Annotation(NamedTuple):
+    features: list[Feature]
+    notes: dict[str, list[str]]  # the attributes of parts that are no features, by their owner
+    circular: dict[str, int]
+
+
+def pairs_in(attributes: str) -> list[tuple[str, str]]:
+    if re.match(r"\s*[^\s;=]+=", attributes):
+        pairs = (pair.partition("=") for pair in attributes.split(";"))
+        return [(key.strip(), unquote(value.strip())) for key, _, value in pairs]
+    return [(key, quoted or bare) for key, quoted, bare in _GTF_ATTRIBUTE.findall(attributes)]
+
+
+def assemble(annotation: Annotation) -> list[Feature]:
+    """Every gene. One that has no row spans its parts, and a lone transcript or CDS is a gene."""
+    genes = [feature for feature in annotation.features if GENE.fullmatch(feature.kind)]
+    by_id = {(gene.id, gene.contig): gene for gene in reversed(genes)}
+    by_place = {(gene.contig, gene.start, gene.end, gene.strand): gene for gene in genes}
+    parts = [feature for feature in annotation.features if not GENE.fullmatch(feature.kind)]
+    parents = {(part.id, part.contig): part.parent for part in parts if part.id != part.parent}
+    rowless: dict[tuple[str, str, str], Feature] = {}
+    for part in parts:
+        owner = parents.get((part.parent, part.contig)) or part.parent or part.id
+        place = part.contig, part.start, part.end, part.strand
+        gene = by_id.get((owner, part.contig)) or by_place.get(place)
+        if gene is None:
+            new = Feature(part.kind, owner, *place, attributes=part.attributes[:1])
+            (gene := rowless.setdefault((owner, part.contig, part.strand), new)).grow(part)
+        part.attributes += annotation.notes.get(part.id, [])
+        gene.transcripts.append(part)
+    for gene in genes:
+        gene.attributes += annotation.notes.get(gene.id, [])
+    if not rowless:
+        return genes
+    contigs = {
+        name: place
+        for place, name in enumerate(dict.fromkeys(f.contig for f in annotation.features))
+    }
+    return sorted([*genes, *rowless.values()], key=lambda gene: (contigs[gene.contig], gene.start))

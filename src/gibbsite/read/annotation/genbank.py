@@ -1,0 +1,43 @@
+"""The features of GenBank files."""
+
+from collections.abc import Iterable
+from typing import Any
+from urllib.parse import quote
+
+from gibbsite.read.annotation.features import GENE, TRANSCRIPT, Annotation, Feature
+from gibbsite.read.genbank import genbank_records
+
+
+def genbank_features(blocks: Iterable[str], source: str, transcripts: bool) -> Annotation:
+    features, circular = [], {}
+    for record in genbank_records(blocks, source):
+        if record.annotations.get("topology") == "circular":
+            circular[record.id] = len(record)
+        for given in record.features:
+            wanted = (
+                given.type == "CDS"
+                or GENE.fullmatch(given.type)
+                or TRANSCRIPT.fullmatch(given.type)
+            )
+            if wanted and given.location is not None:
+                features.append(_feature(given, record.id, circular.get(record.id, 0)))
+    return Annotation(features, {}, circular)
+
+
+def _feature(given: Any, contig: str, circumference: int) -> Feature:
+    """Its gene is the one with its locus tag, or else with its gene name."""
+    location, notes = given.location, given.qualifiers
+    parts = location.parts[:: location.strand or 1]
+    start, end = int(location.start), int(location.end)
+    if circumference and parts[0].start > parts[-1].start:  # it crosses the origin
+        start, end = int(parts[0].start), int(parts[-1].end) + circumference
+    gene = (notes.get("locus_tag") or notes.get("gene") or [f"{contig}:{start}-{end}"])[0]
+    text = ";".join(
+        f"{key}={quote(value)}" for key in notes if key != "translation" for value in notes[key]
+    )
+    place = contig, start, end, {1: "+", -1: "-"}.get(location.strand, ".")
+    if GENE.fullmatch(given.type):
+        kind = "pseudogene" if {"pseudo", "pseudogene"} & notes.keys() else "gene"
+        return Feature(kind, gene, *place, attributes=[text])
+    own = (notes.get("transcript_id") or notes.get("protein_id") or [gene])[0]
+    return Feature(given.type, own, *place, gene, [text])

@@ -1,0 +1,59 @@
+"""MEME's text formats, full and minimal, which STREME and DREME write too."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+import numpy as np
+
+from gibbsite.alphabet import ALPHABETS, DNA, PROTEIN
+from gibbsite.motif import Motif
+from gibbsite.read.motifs.matrix import (
+    NUMBER,
+    FormatError,
+    Line,
+    Unusable,
+    frequencies_of,
+    log10_of,
+    motif_of,
+    rows_of,
+    split,
+)
+
+
+def meme(lines: list[Line]) -> Iterator[Motif | Unusable]:
+    preamble, *blocks = split(lines, r"MOTIF\b")
+    text = "\n".join(line.text for line in preamble)
+    stated = re.search(r"^ALPHABET\s*=\s*(\w+)|^ALPHABET.*?(DNA|RNA|PROTEIN)-LIKE", text, re.M)
+    letters = stated and (stated[1] or ALPHABETS[stated[2].lower()].letters)
+    one_strand = re.search(r"^strands:\s*(\+|forward)$", text, re.M)
+    for head, *body in blocks:
+        words = [*head.text.split()[1:], "", ""]
+        at = next((i for i, x in enumerate(body) if x.text.startswith("letter-probability")), None)
+        if at is None:
+            raise FormatError(head, f"motif {words[0]!r} has no letter-probability matrix")
+        ends = (i for i in range(at + 1, len(body)) if not re.match(NUMBER, body[i].text))
+        rows = rows_of(body[at + 1 : next(ends, None)], head)
+        fields = dict(re.findall(rf"(\w+)\s*=\s*({NUMBER})", body[at].text))
+        if float(fields.get("w", len(rows))) != len(rows):
+            raise FormatError(body[at], f"expected {fields['w']} rows, but found {len(rows)}")
+        if not np.allclose(rows.sum(axis=1), 1, atol=0.05):
+            raise FormatError(body[at], "the rows of this matrix do not each sum to 1")
+        letters = letters or (DNA if rows.shape[1] == 4 else PROTEIN).letters
+        yield motif_of(
+            head,
+            words,
+            letters,
+            rows,
+            float(fields.get("nsites", 0)),
+            background=_background(text, letters),
+            log10_p=log10_of(fields.get("E") or fields.get("P", "0")),
+            forward_only=bool(one_strand),
+        )
+
+
+@lru_cache(maxsize=1)
+def _background(preamble: str, letters: str) -> np.ndarray | None:
+    listed = re.search(rf"^Background letter freq.*\n((?:\s*[A-Z]\s+{NUMBER})+)", preamble, re.M)
+    words = listed[1].split() if listed else []
+    return frequencies_of(dict(zip(words[::2], words[1::2], strict=True)), letters)
