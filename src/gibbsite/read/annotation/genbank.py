@@ -29,7 +29,7 @@ def _feature(given: Any, contig: str, circumference: int) -> Feature:
     location, notes = given.location, given.qualifiers
     parts = location.parts[:: location.strand or 1]
     start, end = int(location.start), int(location.end)
-    if circumference and parts[0].start > parts[-1].start:  # it crosses the origin
+    if 0 < circumference < 2 * (parts[0].start - parts[-1].start):  # it crosses the origin
         start, end = int(parts[0].start), int(parts[-1].end) + circumference
     gene = (notes.get("locus_tag") or notes.get("gene") or [f"{contig}:{start}-{end}"])[0]
     text = ";".join(

@@ -115,7 +115,7 @@ class _Reader:
         else:
             line = "\t".join(fields)[:120]
             raise InputError(f"{self._source}: expected a gene_id, an ID or a Parent in {line!r}")
-        for owner in (owner for owner in owners if owner not in self.with_rows):
+        for owner in (owner for owner in owners if owner and owner not in self.with_rows):
             part = self._feature(fields, owner, parent)
             self.spanned.setdefault((owner, parent, part.contig, part.strand), part).grow(part)
 

@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 # Each format's parser, a line that only it has, and the lines that may lead up to that one.
 _FORMATS = [
-    (meme_xml, r"<(MEME|STREME|dreme)\b", r"<[?!]|\]>"),
+    (meme_xml, r"<\?xml|<!DOCTYPE|<(MEME|STREME|dreme)\b", r"(?!)"),
     (meme, r"MEME version|MOTIF\b", r"\*{20}"),
     (transfac, r"P[0O]\s", r"[A-Z]{2}(\s|$)|//"),
     (cisbp, r"Pos\s+A\s+C\s+G\s+[TU]$", r"(TF|TF Name|RBP|RBP Name|Gene|Motif|Family|Species)\t"),
@@ -62,13 +62,15 @@ def _parse(lines: list[Line], source: str) -> Iterator[Motif | Unusable]:
     starts: list[tuple[int, int]] = []  # of each run of lines in one format, and that format
     if lines and re.match(r"[ACGTU]?[\s\[|:]*[-\d.]", lines[0].text):  # a matrix with no header
         starts.append((0, len(_FORMATS) - 1))
+    in_xml = False
     for place, line in enumerate(lines):
-        if sign := _SIGNS.match(line.text):
-            kind = int(str(sign.lastgroup)[1:])
+        if not in_xml and (sign := _SIGNS.match(line.text)):
+            kind, in_xml = int(str(sign.lastgroup)[1:]), line.text.startswith("<")
             if not starts or kind != starts[-1][1] or line.text.startswith(("MEME version", "<")):
                 while place and re.match(_FORMATS[kind][2], lines[place - 1].text):
                     place -= 1
                 starts.append((place, kind))
+        in_xml = in_xml and not re.search(r"</(MEME|STREME|dreme)>", line.text)
     if not starts:
         raise InputError(f"{source}: not a MEME, JASPAR, TRANSFAC, HOMER or other known motif file")
     for (first, kind), (end, _) in itertools.pairwise([*starts, (len(lines), 0)]):

@@ -47,7 +47,7 @@ def sheet_of(text: str, source: str) -> Sheet:
         titles = rows.pop(0)
         if not rows and len(titles) < 3:
             return Sheet(source, [], [titles], track)
-    return Sheet(source, [title.lower() for title in titles], rows, track)
+    return Sheet(source, [title.lower().lstrip("# ") for title in titles], rows, track)
 
 
 def _cells(line: str) -> list[str]:

@@ -64,7 +64,7 @@ def _base(titles: list[str], records: list[dict[str, str]], source: str) -> int:
         return extra.pop()
     if "chromstart" in titles or any(record["start"] == "0" for record in records):
         return 0
-    if any(map(_FROM_ONE.match, titles[:2])):
+    if any(map(_FROM_ONE.match, titles)):
         return 1
     log.info(f"{source}: took the starts to count from 0, as in BED.")
     return 0
