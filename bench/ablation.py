@@ -17,7 +17,6 @@ from gibbsite.discovery.tuning import TUNING
 SWITCHES = {
     "nothing": {},
     "single windows as seeds": {"explored_bases": 0, "explored_residues": 0},
-    "collapsed start in few proteins": {"few_proteins": 0},
     "skipping explained words": {"explained": math.inf},
     "putting off akin words": {"akin": math.inf},
     "earlier forms of faint candidates": {"fading": 1e9},
@@ -27,7 +26,6 @@ SWITCHES = {
     "periodicity": {"self_likeness": 1 - 1e-9},
     "column cost": {"column_cost": 0.0},
     "least gain of an edge column": {"column_information": 0.0, "column_share": 0.0},
-    "cost of lost sites": {"lost_site_cost": 0.0},
     "palindromes": {"palindrome_cost": 1e9},
     "repeat families": {"families": False},
 }

@@ -19,17 +19,21 @@ def matched(every, rows, rng):
     return np.array(control)
 
 
+def write_sides(every, genes, scratch, rng):
+    """The list's promoters and their matched control, as files for a peer."""
+    rows = np.flatnonzero(np.isin(every.names, genes.read_text().split()))
+    for name, side in ("p", rows), ("n", matched(every, rows, rng)):
+        (scratch / name).write_text("".join(f">{n}\n{s}\n" for n, s in every.select(side).items()))
+    return scratch / "p", scratch / "n"
+
+
 def speed(shared, scratch):
     path, rng = shared / "data/promoters/human_hg38.fa.gz", np.random.default_rng(0)
     every, lists = gibbsite.read_sequences(path), sorted((shared / "data/targets").glob("*.txt"))
     options, ours, theirs = ["--motifs", 3, "--library", "none", "-o", scratch / "out"], [], []
     for genes in lists:
         ours.append(timed([*GIBBSITE, "find", path, "--genes", genes, *options]).wall)
-        rows = np.flatnonzero(np.isin(every.names, genes.read_text().split()))
-        for name, side in ("p", rows), ("n", matched(every, rows, rng)):
-            (scratch / name).write_text(
-                "".join(f">{n}\n{s}\n" for n, s in every.select(side).items())
-            )
+        write_sides(every, genes, scratch, rng)
         if shutil.which("streme"):
             (scratch / genes.stem).mkdir()
             streme = ["streme", "--p", scratch / "p", "--n", scratch / "n", "--nmotifs", 3]

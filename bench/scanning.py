@@ -52,7 +52,7 @@ def main():
     library = [motif for motif in motifs_from("jaspar:vertebrates") if motif.width >= 7]
     for count, least in ((1, 2), (100, 5)):
         motifs = [library[index] for index in rng.permutation(len(library))[:count]]
-        matrices = [log_odds(motif, FLAT) for motif in motifs]
+        matrices = [log_odds([motif], FLAT) for motif in motifs]
         jobs = {
             "gibbsite": lambda m=motifs: gibbsite.scan(m, [text], background="uniform", threads=1),
             "two threads": lambda m=motifs: gibbsite.scan(

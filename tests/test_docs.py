@@ -25,6 +25,8 @@ def example_files(tmp_path, file, monkeypatch):
     file("".join(f"chr1\tx\tgene\t{s}\t{s + 99}\t.\t+\t.\tID=g{s}\n" for s in starts), "genes.gff3")
     file("".join(f"chr1\t{s}\t{s + 99}\t.\t0\t.\t1\t1\t1\t9\n" for s in starts), "peaks.narrowPeak")
     file("".join(f"g{s}\n" for s in starts[:8]), "list.txt")
+    file("".join(f'"g{s}",{s % 7 - 3}\n' for s in starts), "deseq2.csv")
+    file("".join(f"g{s}\t{s % 3}\n" for s in starts), "clusters.tsv")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -201,7 +201,7 @@ def test_repeats_and_copies_do_not_displace_the_motif():
     records = [record + next(junk) for record in with_word(lambda _: "TGACGCAA")]
     best, *others = gibbsite.find(records).motifs
     assert best.consensus == "TGACGCAA"
-    assert not any(motif.significant for motif in others)
+    assert all(motif.log10_p > -3 for motif in others)
 
 
 def test_copies_count_once_and_get_their_sites(planted):

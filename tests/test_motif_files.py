@@ -41,7 +41,8 @@ CISBP = "TF\tT1\nTF Name\tAbf1\nMotif\tone\nPos\tA\tC\tG\tT\n"
 CISBP += "".join(f"{n} {row}\n" for n, row in enumerate(LINES, 1))
 ENCODE = ">one Abf1\n" + "".join(f"{x} {row}\n" for x, row in zip("ABN", LINES, strict=True))
 CELLS = "".join('<pos A="{}" C="{}" G="{}" T="{}"/>\n'.format(*row.split()) for row in LINES)
-STREME = '<!DOCTYPE STREME[\n<!ELEMENT pos EMPTY\n>\n]>\n<STREME version="5">\n<model><strands>given</strands></model><motifs>\n'
+STREME = "<!DOCTYPE STREME[\n<!ELEMENT pos EMPTY\n>\n]>\n"
+STREME += '<STREME version="5">\n<model><strands>given</strands></model><motifs>\n'
 STREME += f'<motif id="one" test_pvalue="1e-400">\n{CELLS}</motif></motifs></STREME>\n'
 
 

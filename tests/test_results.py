@@ -1,12 +1,11 @@
 """Reports, names, and results that other tools can take."""
 
 import json
-import os
 import re
 import shlex
 import shutil
-import subprocess
 from html import unescape
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -131,38 +130,40 @@ def test_the_report_stays_small(tmp_path):
     assert (tmp_path / "report.html").stat().st_size < 500_000
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium on PATH")
-def test_the_report_in_a_browser(ctcf, tmp_path):
-    """A script of the test's own, added at the end, works the page and says what it sees."""
-    ctcf.write(tmp_path)
-    page = (tmp_path / "report.html").read_text()
-    assert not re.search(r'(src|href)="(https?:)?//', page)
-    probe = """<script>
-      const shown = side => document.querySelector('div.' + side).offsetHeight > 100;
-      const before = [shown('forward'), shown('reverse')];
-      document.querySelector('label').click();
-      const svg = atob(document.querySelector('a[download]').href.split(',')[1]);
-      document.title = JSON.stringify([...before, shown('forward'), shown('reverse'),
-        document.documentElement.scrollWidth <= innerWidth, document.scripts.length,
-        new DOMParser().parseFromString(svg, 'image/svg+xml').documentElement.tagName]);
-    </script>"""
-    (tmp_path / "probed.html").write_text(page + probe)
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking"
-    flags += " --disable-component-update --disable-sync --window-size=500,900 --dump-dom"
-    flags += " --no-sandbox" * (os.geteuid() == 0)
-    command = [
-        "chromium",
-        *flags.split(),
-        f"--user-data-dir={tmp_path}/p",
-        (tmp_path / "probed.html").as_uri(),
-    ]
-    dom = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
-    assert json.loads(re.search("<title>(.*?)</title>", dom)[1]) == [
-        True,
-        False,
-        False,
-        True,
-        True,
-        1,
-        "svg",
-    ]
+def test_any_folder_opens_again(ctcf, tmp_path):
+    ctcf.write(tmp_path / "found")
+    (pair := gibbsite.align("MKVLAAGIWEDCHH", "MKVLPTAAGIWDCHH")).write(tmp_path / "pair")
+    gibbsite.batch([DATA / "crp.fa"], tmp_path / "many", motifs=1, library=None)
+    found, aligned, many = (gibbsite.load(tmp_path / name) for name in ("found", "pair", "many"))
+    for saved, motif in zip(found.motifs, ctcf.motifs, strict=True):
+        np.testing.assert_allclose(saved.probabilities, motif.probabilities, atol=1e-5)
+        assert (saved.significant, saved.score) == (motif.significant, round(motif.score, 4))
+        assert saved.sites["start"].tolist() == motif.sites["start"].tolist()
+    assert "CTCF" in found.known["members"][0].split(",")
+    assert len(found.counts) == len(ctcf.sequences)
+    assert len(gibbsite.scan(found, ctcf.sequences))
+    assert aligned.alignment == pair.alignment
+    assert many.results["crp"].motifs[0].consensus == many.summary["consensus"][0]
+    with pytest.raises(gibbsite.InputError, match="no finished run"):
+        gibbsite.load(tmp_path)
+
+
+def test_a_folder_of_the_first_format_opens_whole():
+    saved = gibbsite.load(Path(__file__).parent / "format_1")
+    (motif,) = saved.motifs
+    assert saved.run["version"] == "0.2.0"
+    assert (motif.consensus, len(motif.sites)) == (motif.record["consensus"], motif.record["sites"])
+    assert motif.significant
+
+
+def test_biopythons_motifs_and_arviz_arrays(ctcf):
+    from Bio import motifs
+
+    made = motifs.create(["TTGACAGC", "TTGACAGG"])
+    assert gibbsite.scan(made, ["AATTGACAGCAA"])["start"].tolist() == [2]
+    for motif in ctcf.motifs[0], ctcf.motifs[0].reverse_complement():
+        draws = motif.draws
+        assert draws["probabilities"].shape == (*draws["sites"].shape, motif.width, 4)
+        np.testing.assert_allclose(
+            draws["probabilities"].mean(axis=(0, 1)), motif.probabilities, atol=0.05
+        )

@@ -50,7 +50,7 @@ def brute_force(motifs, records, background, p_value):
     hits = []
     for m, motif in enumerate(motifs):
         step = 0.001 if motif.width <= 12 else 0.01
-        matrix = np.rint(log_odds(motif, background) / step).astype(int)
+        matrix = np.rint(log_odds([motif], background) / step).astype(int)
         lowest = matrix.min(axis=1)
         chances = np.ones(1)
         for column in matrix - lowest[:, None]:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from gibbsite.discovery.result import FoundMotif as FoundMotif
     from gibbsite.errors import InputError as InputError
     from gibbsite.errors import OptionError as OptionError
+    from gibbsite.genome.outcomes import TableOptions as TableOptions
     from gibbsite.genome.peaks import peaks as peaks
     from gibbsite.genome.promoters import promoters as promoters
     from gibbsite.genome.regions import Regions as Regions
@@ -30,7 +31,10 @@ if TYPE_CHECKING:
     from gibbsite.pairwise.result import AlignResult as AlignResult
     from gibbsite.read.motifs import read_motifs as read_motifs
     from gibbsite.read.sequences import read_sequences as read_sequences
+    from gibbsite.saved import Saved as Saved
+    from gibbsite.saved import load as load
     from gibbsite.scanning.enrich import enrich as enrich
+    from gibbsite.scanning.enrichment import Enrichment as Enrichment
     from gibbsite.scanning.scan import Hits as Hits
     from gibbsite.scanning.scan import Scan as Scan
     from gibbsite.scanning.scan import scan as scan
@@ -43,6 +47,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "AlignResult": "pairwise.result",
     "Convergence": "discovery.posterior",
+    "Enrichment": "scanning.enrichment",
     "FindOptions": "discovery.options",
     "FindResult": "discovery.result",
     "FoundMotif": "discovery.result",
@@ -54,15 +59,18 @@ _HOMES = {
     "OptionError": "errors",
     "Place": "discovery.placing",
     "Regions": "genome.regions",
+    "Saved": "saved",
     "Scan": "scanning.scan",
     "Sequences": "sequences",
     "Simulation": "simulation",
     "Table": "table",
+    "TableOptions": "genome.outcomes",
     "align": "pairwise.align",
     "batch": "batches.batch",
     "bench": "benchmark",
     "enrich": "scanning.enrich",
     "find": "discovery.find",
+    "load": "saved",
     "match": "matching",
     "peaks": "genome.peaks",
     "promoters": "genome.promoters",

@@ -24,7 +24,7 @@ from gibbsite.read.jaspar import jaspar_core
 from gibbsite.read.library import MotifSource, motifs_from
 from gibbsite.table import Table, greatest, labels, strand_column
 
-_CONFIDENT = 0.05
+_CONFIDENT, _TIE = 0.05, 0.03
 _NULL_COLUMNS = 1024
 _TILTS = np.geomspace(0.3, 60, 24)
 
@@ -66,6 +66,17 @@ class Match:
 def marked(name: str, confident: bool) -> str:
     """A known motif's name, with a question mark if the match could be chance."""
     return name if confident else f"{name}?"
+
+
+def named_together(matches: Sequence[Match]) -> str:
+    """The closest, and those that are nearly as close or less likely to be chance."""
+    tied = [
+        m
+        for m in matches
+        if m.similarity >= matches[0].similarity - _TIE or m.e_value < matches[0].e_value
+    ]
+    names = {m.name.casefold(): m.name for m in sorted(tied, key=lambda m: m.e_value)}
+    return marked("/".join(names.values()), any(m.confident for m in tied)) if tied else ""
 
 
 def match(

@@ -7,9 +7,11 @@ import os
 import time
 from collections.abc import Iterator
 from dataclasses import fields
-from typing import Any
+from typing import Any, TypeVar
 
 from gibbsite.sequences import Sequences
+
+Options = TypeVar("Options")
 
 
 class Stopwatch:
@@ -51,3 +53,9 @@ def plain(value: Any) -> Any:
     if isinstance(value, os.PathLike):
         return os.fspath(value)
     return list(map(plain, value)) if isinstance(value, tuple | list) else "(in memory)"
+
+
+def taken_from(options: dict[str, Any], kind: type[Options]) -> Options:
+    """A dataclass of those of `options` that are its fields. It removes them."""
+    own = [field.name for field in fields(kind)]  # type: ignore[arg-type]
+    return kind(**{name: options.pop(name) for name in own if name in options})

@@ -138,8 +138,13 @@ def _fingerprint(job: Job) -> str:
     parameters = job.run["parameters"] | {"genes": 0, "regions": 0}
     digest = hashlib.sha256(json.dumps([__version__, parameters]).encode())
     digest.update(repr([source["sha256"] for source in job.run["inputs"].values()]).encode())
-    digest.update(repr(job.regions and [region[:-1] for region in job.regions.rows]).encode())
+    digest.update(
+        repr(job.inputs.regions and [region[:-1] for region in job.inputs.regions.rows]).encode()
+    )
     digest.update(repr([(motif.id, motif.name) for motif in job.library or []]).encode())
+    if outcome := job.inputs.outcome:
+        values = [np.asarray(a).tolist() for a in (outcome.scores, *outcome.groups.values())]
+        digest.update(repr([list(outcome.groups), values]).encode())
     for array in itertools.chain(*job.given, (motif.probabilities for motif in job.library or [])):
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()

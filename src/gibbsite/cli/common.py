@@ -41,7 +41,7 @@ Motifs = Annotated[
     typer.Argument(metavar="MOTIFS", help="A file, an IUPAC word, jaspar:fungi, jaspar:CTCF ..."),
 ]
 Control = Annotated[
-    str | None, typer.Option(metavar="SEQS", help="Similar sequences that lack the motif.")
+    str | None, typer.Option(metavar="SEQS", help="Sequences, regions or genes to compare with.")
 ]
 Genome = Annotated[str | None, typer.Option(metavar="FASTA", help="A genome, instead of SEQS.")]
 Annotation = Annotated[
@@ -100,6 +100,22 @@ def genome_input(
     flank: Flank = None,
 ) -> None:
     """The options that take a command's input from a genome, for `with_options_of`."""
+
+
+def table_input(
+    scores: Annotated[
+        str | None,
+        typer.Option(metavar="TABLE", help="Names with a number that motifs may follow."),
+    ] = None,
+    groups: Annotated[
+        str | None, typer.Option(metavar="TABLE", help="Names with a label that motifs may mark.")
+    ] = None,
+    column: Annotated[
+        str | None,
+        typer.Option(metavar="TITLE", help="The table's column. [default: the usual one]"),
+    ] = None,
+) -> None:
+    """The options that compare sequences by a table, likewise."""
 
 
 def passed_on(arguments: dict[str, Any], *kept: str) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import gibbsite
 from gibbsite.cli import common
 from gibbsite.cli.common import log
 from gibbsite.discovery.options import FindOptions
+from gibbsite.errors import some
 from gibbsite.write.folder import check_folder
 
 if TYPE_CHECKING:
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 _CAUTIONS = 3
 
 
+@common.with_options_of(common.table_input)
 @common.with_options_of(common.genome_input)
 def find(
     output: common.Folder,
@@ -130,6 +132,9 @@ def _summarise(result: "FindResult", output: str) -> None:
         agree = ", ".join(f"{n}/{of} {kind}" for kind, (n, of) in motif.agreement.items() if of)
         counts = len(motif.sites), f"{motif.expected_sites:.0f}", f"{motif.sequence_share:.1%}"
         rows.append([motif.id, motif.consensus, *counts, verdict, agree, motif.place or ""])
+    if result.inputs.outcome:
+        marks = ["goes with", *(some(list(motif.groups), 3) for motif in result.motifs)]
+        rows = [[*row, mark] for row, mark in zip(rows, marks, strict=True)]
     if result.motifs[0].matches:
         names = [
             ", ".join(dict.fromkeys(m.label for m in motif.matches)) for motif in result.motifs

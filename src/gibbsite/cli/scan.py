@@ -8,7 +8,7 @@ from typer import Argument, Option
 import gibbsite
 from gibbsite.cli import common
 from gibbsite.write.fasta import fasta
-from gibbsite.write.stream import choose_format, write_stream
+from gibbsite.write.stream import TABLE_OR_PAGE, choose_format, write_stream
 
 _Genome = Annotated[str, Argument(help="FASTA, 2bit or GenBank.")]
 
@@ -39,6 +39,7 @@ def scan(
     gibbsite.Scan(**common.passed_on(locals(), "output", "format")).write(output, format)
 
 
+@common.with_options_of(common.table_input)
 @common.with_options_of(common.genome_input)
 def enrich(
     motifs: common.Motifs,
@@ -52,8 +53,10 @@ def enrich(
     quiet: common.Quiet = False,
     **options: Any,
 ) -> None:
-    """Rank known motifs by their over-representation."""
-    common.write_table(output, gibbsite.enrich, common.passed_on(locals(), "output"))
+    """Rank known motifs by their over-representation. An output named .html is a report."""
+    options = common.passed_on(locals(), "output")
+    choose_format(None, output, TABLE_OR_PAGE)
+    gibbsite.enrich(**options).write(output)
 
 
 def promoters(

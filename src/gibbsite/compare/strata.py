@@ -48,7 +48,7 @@ def stratify(traits: np.ndarray, chosen: np.ndarray) -> Strata:
     ours, numbers[usable] = chosen[usable] == 1, 0
     if ours.all() or not ours.any():
         return Strata(numbers, np.zeros(len(traits), np.bool_))
-    logits = _propensity(_features(traits[usable]), ours)
+    logits = _propensity(features_of(traits[usable]), ours)
     count = int(np.clip(len(usable) // _STRATUM, 1, _MOST_STRATA))
     # The second cut separates records that share a quantile only because few lie between them.
     quantiles = np.searchsorted(np.quantile(logits, np.arange(1, count) / count), logits)
@@ -75,7 +75,7 @@ def kinds_of(traits: np.ndarray, known: int) -> np.ndarray:
     return kinds
 
 
-def _features(traits: np.ndarray) -> np.ndarray:
+def features_of(traits: np.ndarray) -> np.ndarray:
     length = np.log(traits[:, 0] + 1.0)
     length *= np.ptp(length) > _LIKE_LENGTH  # or 100 and 101 letters would never compare
     if traits.shape[1] == 1:

@@ -31,7 +31,7 @@ def log_gains(tables: np.ndarray, amounts: np.ndarray) -> np.ndarray:
     `tables[..., stratum, amount, side]` counts records; side 1 is the chosen.
     """
     tests = math.prod(tables.shape[:-3])
-    flat = np.ascontiguousarray(tables, np.float64).reshape(tests, *tables.shape[-3:])
+    flat = np.ascontiguousarray(tables, np.float32).reshape(tests, *tables.shape[-3:])
     fit = _Fit(
         flat, amounts.astype(np.float64), np.zeros((*flat.shape[:2], 3)), np.zeros(len(flat))
     )

@@ -28,6 +28,7 @@ from gibbsite.sample.tallies import Tallies
 log = logging.getLogger(__name__)
 
 _AMOUNTS = 0.25 * np.arange(24)  # nats: how much a piece speaks for a site
+_EVEN = FULL_CREDIT * math.log1p(math.log(2) / FULL_CREDIT)  # the amount at even odds
 _BAR, _LIKE_LENGTH = 0.15, 0.03
 
 
@@ -36,6 +37,7 @@ class Gains(NamedTuple):
 
     nats: np.ndarray  # the log likelihood that it adds in telling the input from the control
     shares: np.ndarray  # of what it would add if the control had no sites
+    usual: np.ndarray  # the share of like control pieces that more likely have a site than not
 
 
 class Contrast:
@@ -90,7 +92,9 @@ class Contrast:
         others, chosen = tables[:1, :-1].sum(axis=(0, 1, 2)) + 1e-9
         most = chances.gains[:, 1] * others / (others + chosen)
         most = np.minimum(most, motifs.sites * math.log1p(others / chosen))
-        return Gains(gains, np.clip(gains / np.maximum(most + own, 1), 0, 1))
+        sizes, likely = tables[:, :-1].sum(axis=2), tables[:, :-1, _AMOUNTS > _EVEN, 0].sum(axis=2)
+        usual = (likely * sizes[..., 1] / sizes[..., 0]).sum(axis=1) / chosen
+        return Gains(gains, np.clip(gains / np.maximum(most + own, 1), 0, 1), usual)
 
 
 def _common_length(ours: np.ndarray, theirs: np.ndarray, longest: int, shortest: int) -> int:

@@ -67,23 +67,24 @@ _last = _Memory()
 def arranged(job: Job, strands: int) -> tuple[Arrangement, Control | None]:
     """The input, and the control without the input's records."""
     global _last
-    options, inputs = job.options, job.run["inputs"]
-    directed = job.regions or job.given.start_prior or options.anchor in ("start", "end")
+    options, inputs, roles = job.options, job.inputs, job.inputs.described
+    directed = inputs.regions or job.given.start_prior or options.anchor in ("start", "end")
     turned = False if directed else None
-    if job.control is None:
-        return Arrangement.of(job.sequences, strands, turned), None
-    digest = (inputs.get("control") or inputs["all promoters"])["sha256"]
+    if inputs.control is None:
+        return Arrangement.of(inputs.sequences, strands, turned), None
+    digest = list(roles.values())[-1]["sha256"]
     key, memory = (digest, strands, turned, options.background, options.order), _last
     if memory.key != key or memory.records is None:
-        theirs = Arrangement.of(job.control, strands, turned)
+        theirs = Arrangement.of(inputs.control, strands, turned)
         memory = _Memory(key)
     else:
         theirs = memory.records
-    ours, others = Arrangement.of(job.sequences, strands, theirs.turned), theirs.arranged
-    shared = shared_records(ours.prints, theirs.prints, notice="control" in inputs)
+    ours, others = Arrangement.of(inputs.sequences, strands, theirs.turned), theirs.arranged
+    shared = shared_records(ours.prints, theirs.prints, notice=inputs.noticing)
     if shared.all():
         return ours, None
-    if 2 * shared.sum() < len(ours.order) or shared.mean() > _SMALL_PART:
+    apart = 2 * shared.sum() < len(ours.order) or shared.mean() > _SMALL_PART
+    if apart and "all records" not in roles:
         others = others.select(np.flatnonzero(~shared))
         return ours, learn(
             plain_corpus(others, strands), options, plain_corpus(ours.arranged, strands)

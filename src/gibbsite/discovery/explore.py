@@ -42,9 +42,6 @@ class Sweeper:
         """Run a chain from each of `counts`, under posterior means: stochastic EM."""
         chains = Chains(self.windows(counts.shape[1]), self.model, len(counts), self.rng)
         chains.start_from(counts, mirrors)
-        if self.corpus.letters > 4 and len(self.corpus) <= TUNING.few_proteins and sweeps > 2:
-            chains.run("collapsed", shifts=False, sweeps=sweeps - 3)
-            sweeps = 2
         for _ in range(sweeps - 1):
             chains.draw_frequencies(mean=True)
             chains.draw_starts()

@@ -37,6 +37,7 @@ class Finalist(NamedTuple):
     place: Place | None
     rank: int
     score: float
+    control_share: float | None
 
 
 def sample_and_judge(
@@ -124,8 +125,10 @@ def _on_shortlists(
     places = preferences(pieces, list(problem.anchors), means, anywhere, either_strand)
     discounts = doubts + markov_discounts(problem, either_strand)
     contrasts, scores = None, [float(each.convergence.scores.max()) for each in posteriors]
+    usual: list[float | None] = [None] * len(scores)
     if problem.contrast:
-        contrasts = np.multiply(*problem.contrast.gains(problem.model_for(ZOOPS), means, rng))
+        gains = problem.contrast.gains(problem.model_for(ZOOPS), means, rng)
+        contrasts, usual = gains.nats * gains.shares, gains.usual.tolist()
         scores = field.scores.tolist() if field.scores.any() else scores
     verdicts = judge(evidence, discounts, contrasts)
-    return list(map(Finalist, posteriors, verdicts, places, field.ranks.tolist(), scores))
+    return list(map(Finalist, posteriors, verdicts, places, field.ranks.tolist(), scores, usual))

@@ -32,6 +32,8 @@ class Convergence:
             well as the best.
         trace: `[draw, chain]`: the mean score, in bits, that the drawn matrix's sites would get
             under the reported one.
+        matrices: `[draw, chain, column, letter]`: the drawn frequencies.
+        sites: `[draw, chain]`: their number.
         r_hat: Split R-hat over the chains that agree and score about as well as the best:
             the worse of `trace` and the site rate.
             None if there are too few draws or no such chain.
@@ -46,6 +48,8 @@ class Convergence:
     agrees: np.ndarray
     pooled: np.ndarray
     trace: np.ndarray
+    matrices: np.ndarray
+    sites: np.ndarray
     r_hat: float | None
     effective_draws: float | None
 
@@ -106,8 +110,9 @@ def _diagnose(
     compared = agrees & near_best & draws.on_motif[0]
     mixing = worst_mixing(np.stack([bits, rates], axis=2)[:, compared])
     pooled = near_best & draws.on_motif.any(axis=0)
+    drawn = matrices.reshape(draws.counts.shape).astype(np.float32), draws.sites
     run = draws.sampler, draws.sweeps, draws.sequences
-    return Convergence(*run, draws.scores, draws.seeded, agrees, pooled, bits, *mixing)
+    return Convergence(*run, draws.scores, draws.seeded, agrees, pooled, bits, *drawn, *mixing)
 
 
 def _interval(draws: np.ndarray, estimate: np.ndarray) -> np.ndarray:

@@ -3,19 +3,23 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from functools import cached_property
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from gibbsite.compiled.threads import using_threads
 from gibbsite.discovery.placing import Place
 from gibbsite.discovery.posterior import Convergence
+from gibbsite.genome.inputs import Inputs
 from gibbsite.genome.regions import Regions
 from gibbsite.gibbs import MIN_DRAWS, MIXED
 from gibbsite.logo import logo
-from gibbsite.matching import Match
+from gibbsite.matching import Match, named_together
 from gibbsite.motif import Motif
+from gibbsite.scanning.enrichment import Enrichment, enrichment_of
 from gibbsite.sequences import Sequences
-from gibbsite.table import Table, strand_column
+from gibbsite.table import Table, labels, strand_column
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -35,6 +39,8 @@ class FoundMotif(Motif):
         convergence: How the chains behaved.
         expected_sites: The sum of every window's probability, called or not.
         sequence_share: The share of the sequences that have a called site.
+        control_share: That share in like control sequences or, with none, by chance.
+        groups: Those that it marks; or "high" or "low", for the scores that it goes with.
         place: Where its sites lie, and on which strand. None if no anchor applies.
     """
 
@@ -48,7 +54,9 @@ class FoundMotif(Motif):
     convergence: Convergence
     expected_sites: float
     sequence_share: float
+    control_share: float
     place: Place | None
+    groups: tuple[str, ...] = ()
     matches: Sequence[Match] = ()
 
     def reverse_complement(self) -> Self:
@@ -66,6 +74,9 @@ class FoundMotif(Motif):
             sites=Table(self.sites.stored | turned),
             place=self.place and self.place.turned(),
             matches=(),
+            convergence=replace(
+                self.convergence, matrices=self.convergence.matrices[..., ::-1, ::-1]
+            ),
         )
 
     def logo(self) -> str:
@@ -75,8 +86,16 @@ class FoundMotif(Motif):
 
     @property
     def known_as(self) -> str:
-        """The closest known motif's name, with a question mark if it could be chance."""
-        return self.matches[0].label if self.matches else ""
+        """The closest known motif's name and any near tie's, with ? if they could be chance."""
+        return named_together(self.matches)
+
+    @property
+    def draws(self) -> dict[str, np.ndarray]:
+        """Of the pooled chains, each `[chain, draw, ...]`: a posterior as ArviZ takes it."""
+        chains = self.convergence
+        drawn = {"probabilities": chains.matrices, "sites": chains.sites, "fit": chains.trace}
+        kept = chains.pooled | ~chains.pooled.any()
+        return {name: values.swapaxes(0, 1)[kept] for name, values in drawn.items()}
 
     @property
     def agreement(self) -> dict[str, tuple[int, int]]:
@@ -107,22 +126,71 @@ class FoundMotif(Motif):
         return ""
 
 
+class Discovered(NamedTuple):
+    motifs: list[FoundMotif]
+    repeats: Sequence[Motif]
+    background_order: int
+    by_group: dict[str, list[str]]
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class FindResult:
     """
     Attributes:
         motifs: The significant ones, best first, and then the others.
-        sequences: The input.
-        regions: Where in a genome the input came from, if it did.
+        inputs: The sequences, and what they were compared with.
         run: Parameters, checksums and timings, as in `run.json`.
         repeats: Those that were set aside, each named "family" or "simple".
+        by_group: With groups, the IDs of each one's motifs, best first.
+        library: The known motifs.
     """
 
     motifs: list[FoundMotif]
-    sequences: Sequences
-    regions: Regions | None
+    inputs: Inputs
     run: dict[str, Any]
-    repeats: Sequence[Motif] = ()
+    repeats: Sequence[Motif]
+    by_group: dict[str, list[str]]
+    library: Sequence[Motif]
+
+    @property
+    def sequences(self) -> Sequences:
+        return self.inputs.sequences
+
+    @property
+    def regions(self) -> Regions | None:
+        """Where in a genome the input came from, if it did."""
+        return self.inputs.regions
+
+    @cached_property
+    def known(self) -> Enrichment | None:
+        """The library's motifs, tested as `enrich` would. That is done when this is first read."""
+        return self._tested(self.library) if self.library else None
+
+    @cached_property
+    def differences(self) -> Enrichment | None:
+        """With groups or scores, the found motifs, tested likewise. The p-values are too small,
+        since the matrices were made from these sequences."""
+        return self._tested(self.motifs) if self.inputs.outcome else None
+
+    def _tested(self, motifs: Sequence[Motif]) -> Enrichment:
+        with using_threads(self.run["threads"]):
+            inputs = replace(self.inputs, noticing=False)
+            return enrichment_of(motifs, inputs, self.run["strands"], self.run["seed"])
+
+    @property
+    def counts(self) -> Table:
+        """A row for each sequence, gene or region, and a column of called sites for each motif."""
+        names, kind = self.sequences.names, self.regions.kind if self.regions else "sequence"
+        columns: dict[str, Any] = {kind: labels(names)}
+        columns |= self.regions.symbols(np.arange(len(names))) if self.regions else {}
+        rows = {name: row for row, name in enumerate(names)} if self.regions else {}
+        for motif in self.motifs:
+            own = motif.sites.stored[kind]
+            records = (
+                np.array([rows[name] for name in own.names], int)[own.index] if rows else own.index
+            )
+            columns[motif.id] = np.bincount(records, minlength=len(names))
+        return Table(columns)
 
     @property
     def sites(self) -> Table:

@@ -31,7 +31,6 @@ class Rules(NamedTuple):
     least_information: float
     least_share: float
     least_edge: float  # that the first and the last column must gain
-    lost_site_cost: float
     palindrome_cost: float
 
 
@@ -42,7 +41,7 @@ def rules_for(problem: Problem) -> Rules:
     related = corpus.letters > 4 and corpus.lengths.max() > MAX_WIDTH
     least = (0.0, TUNING.column_share) if related else (TUNING.column_information, 0.0)
     edge = TUNING.peptide_edge if corpus.letters > 4 and not related else -math.inf
-    costs = edge, TUNING.lost_site_cost, TUNING.palindrome_cost
+    costs = edge, TUNING.palindrome_cost
     return Rules(problem.narrowest, problem.widest, palindromes, *least, *costs)
 
 
@@ -96,12 +95,9 @@ def _choose(
         sites += counts[span // 2, letter]
     for column in range(span):
         baseline[column] = -rules.least_information * sites
-        lost = sites
         for letter in range(letters):
             tally[letter] = counts[column, letter]
             baseline[column] -= tally[letter] * math.log(model.frequencies[letter])
-            lost -= tally[letter]
-        baseline[column] -= rules.lost_site_cost * max(lost, 0)
         gains[column] = baseline[column] + log_marginal(model.columns, tally)
         # An empty column earns nothing by being plainer than the background expects there.
         surprise = around.log_surprise[index, column]

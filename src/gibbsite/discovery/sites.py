@@ -1,6 +1,7 @@
 """The sites that are called, in every sequence, copy and repeat."""
 
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from gibbsite.model.windows import OOPS, SITE_MODELS
 from gibbsite.sample.probabilities import site_probabilities
 from gibbsite.sample.shortlist import Shortlists, bars_for, shortlist
 from gibbsite.sample.tallies import Tallies
+from gibbsite.sequences import Sequences, site_table
 
 _HIGHEST_BAR, _LIST = 0.004, 12_000  # low enough to move no probability by 0.02
 
@@ -22,6 +24,21 @@ class Calls(NamedTuple):
     reverse: np.ndarray
     probabilities: np.ndarray
     expected: float  # the sum over all windows
+
+
+def site_fields(name: str, sequences: Sequences, calls: Calls, width: int) -> dict[str, Any]:
+    """Those of a `FoundMotif`. Its doubtful calls tell how often chance gives such a match."""
+    order = np.argsort(calls.starts, kind="stable")
+    places = calls.starts[order], width, calls.reverse[order]
+    sites = site_table(name, sequences, *places, probability=calls.probabilities[order])
+    without = max(len(sequences) - calls.expected, len(sequences) / 2)
+    return {
+        "sites": sites,
+        "site_count": len(sites),
+        "expected_sites": calls.expected,
+        "sequence_share": len(np.unique(sites.stored["sequence"].index)) / len(sequences),
+        "control_share": -math.expm1(-(1 - calls.probabilities).sum() / without),
+    }
 
 
 class _Rule(NamedTuple):

@@ -24,7 +24,6 @@ class Tuning(NamedTuple):
     frames: tuple[int, ...] = (9, 15, 21, 30, 42, 64)  # few, as a vector's chains share a width
     exploring_lookups: float = 4e6  # for each sweep and width
     exploring_sweeps: int = 5
-    few_proteins: int = 30  # in so few, a site's own letters would hold it where it is
 
     # The search
     rounds: int = 6
@@ -32,6 +31,7 @@ class Tuning(NamedTuple):
     climbing_sweeps: int = 8
     hopefuls: int = 24  # faint candidates that go on while seeds join; then half as many a round
     contrasted: int = 16  # faint candidates that are compared with the control in a round
+    smallest_tail: int = 100  # records at one end of the scores that get a search of their own
     clear: float = 20.0  # from this evidence on, a candidate claims its sites
     hope: float = 8.0  # what more sweeps may add to its evidence
     fading: float = 1.0  # what an earlier form of a faint candidate loses in each round
@@ -53,7 +53,6 @@ class Tuning(NamedTuple):
     column_information: float = 0.02  # what an edge column of DNA must tell about each site
     column_share: float = 0.6  # of the average column's gain, for one of related proteins
     peptide_edge: float = 3.0  # for one of peptides, whose spacers cost next to nothing
-    lost_site_cost: float = 2.0  # for a site that a column would push past an end
     palindrome_cost: float = 2.0  # for having tried every axis
     preference: float = 1.0  # with less evidence for a place, sites are taken to lie anywhere
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from functools import lru_cache
 
 _UNITS = "", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"
 _ROMAN = {"x" * (n // 10) + _UNITS[n % 10]: str(n) for n in range(1, 40)}
@@ -10,6 +11,7 @@ _ORGANELLES |= dict.fromkeys(("pt", "cp", "pltd", "chloroplast", "plastid"), "c"
 _VERSION = re.compile(r"(?<=[a-z_]\d{5})(\d*)\.\d+$")
 
 
+@lru_cache(maxsize=1024)
 def key_of(contig: str) -> str:
     """The same for all names that could be one contig's."""
     name = _VERSION.sub(r"\1", _bare(contig))

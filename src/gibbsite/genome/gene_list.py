@@ -88,7 +88,7 @@ class GeneIndex:
             source, names = label(genes), self._names_in(read_text(genes), label(genes))
         else:
             source, names = "the gene list", list(map(str, genes))
-        found = {name: self._look_up(name) for name in names}
+        found = {name: self.look_up(name) for name in names}
         unknown = [name for name, rows in found.items() if not rows]
         if len(unknown) == len(found):
             known = some(list(self._tier(0))[:4])
@@ -101,7 +101,7 @@ class GeneIndex:
             log.info(f"Took every gene that bears the name {some(shared)}.")
         return list(dict.fromkeys(row for rows in found.values() for row in rows))
 
-    def _look_up(self, name: str) -> list[int]:
+    def look_up(self, name: str) -> list[int]:
         unversioned = _VERSIONED.sub(r"\1", name)
         for spelling in (name, unversioned):
             for tier in range(6):
@@ -112,14 +112,14 @@ class GeneIndex:
     def _names_in(self, text: str, source: str) -> list[str]:
         """From a list, with any number of names to a line, or from a table's column of genes."""
         text = _COMMENT.sub("", text)
-        if "\n" not in text.strip() and not self._look_up(text.strip()):
+        if "\n" not in text.strip() and not self.look_up(text.strip()):
             words = [word for word in re.split(r"[\s,;\"']+", text) if word]
             if not any(map(_NUMBER.fullmatch, words)) or all(map(str.isdigit, words)):
                 return words[1:] if words and self._is_title(words[0]) else words
         header, rows = self._table(text)
         columns = list(zip_longest(*rows, fillvalue=""))
         _refuse_all_genes(header, columns, source)
-        named = [{row for name in column for row in self._look_up(name)} for column in columns]
+        named = [{row for name in column for row in self.look_up(name)} for column in columns]
         if not any(named):
             return [name for row in rows for name in row[:1] if name]
         # Counts and ranks may happen to be Entrez IDs.
@@ -143,7 +143,7 @@ class GeneIndex:
     def _mostly_genes(self, column: Sequence[str]) -> bool:
         """One name over and over is a label, such as the factor that binds the genes."""
         names = [name for name in column if name]
-        known = [name for name in names if self._look_up(name) and not _NUMBER.fullmatch(name)]
+        known = [name for name in names if self.look_up(name) and not _NUMBER.fullmatch(name)]
         return 2 * len(known) > len(names) and (len(names) == 1 or len(set(names)) > 1)
 
     def _table(self, text: str) -> tuple[list[str], list[list[str]]]:
@@ -153,20 +153,20 @@ class GeneIndex:
         first, *rest = rows = [self._cells(line, delimiter) for line in lines or [""]]
         width = max(map(len, rest), default=0)
         titled = width > 1 or len(first) > 1 or self._is_title(first[0])
-        if not rest or not titled or any(self._look_up(c) or _NUMBER.fullmatch(c) for c in first):
+        if not rest or not titled or any(self.look_up(c) or _NUMBER.fullmatch(c) for c in first):
             return [], rows
         return ([""] * width + first[:width])[-width:], rest
 
     def _is_title(self, word: str) -> bool:
-        return bool(_HEADER.fullmatch(word)) and not self._look_up(word)
+        return bool(_HEADER.fullmatch(word)) and not self.look_up(word)
 
     def _fit(self, lines: list[str], delimiter: str) -> tuple[int, int]:
         """The lines in which this delimiter sets a gene apart, and those that it splits."""
         rows = [self._cells(line, delimiter) for line in lines]
-        return sum(any(map(self._look_up, row)) for row in rows), sum(len(row) > 1 for row in rows)
+        return sum(any(map(self.look_up, row)) for row in rows), sum(len(row) > 1 for row in rows)
 
     def _cells(self, line: str, delimiter: str) -> list[str]:
-        if self._look_up(line.strip()) and "\t" not in line:  # such as yeast's ARG5,6
+        if self.look_up(line.strip()) and "\t" not in line:  # such as yeast's ARG5,6
             return [line.strip()]
         text = line.strip() if delimiter == " " else line
         try:

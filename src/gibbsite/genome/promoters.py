@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 from gibbsite.errors import OptionError, check_range
+from gibbsite.genome.contigs import key_of
 from gibbsite.genome.cutting import cut_out, report_losses
 from gibbsite.genome.gene_list import GeneIndex, GeneList, Names, check_control_is_left
 from gibbsite.genome.regions import Region, Regions
@@ -90,6 +91,26 @@ class Promoters:
         encoded = self._encoded[mask_lowercase]
         check_control_is_left(len(listed), sum(name not in names for name in encoded.names))
         return chosen, encoded
+
+    def names_for(self, name: str) -> list[str]:
+        """Of the promoters that go by this name."""
+        return [self._planned[row].name for row in self._index.look_up(name)]
+
+    def with_nearest_genes(self, peaks: Regions) -> Regions:
+        """Each peak gets the symbol of the gene whose start is nearest to its summit."""
+        by_contig = defaultdict(list)
+        for plan in sorted(self._real, key=lambda plan: plan.anchor):
+            by_contig[key_of(plan.contig)].append(plan)
+        rows = []
+        for peak in peaks.rows:
+            plans = by_contig[key_of(peak.contig)]
+            at = bisect.bisect(plans, peak.anchor, key=lambda plan: plan.anchor)
+            near = [
+                (abs(p.anchor - peak.anchor), p.symbol or p.name)
+                for p in plans[max(at - 1, 0) : at + 1]
+            ]
+            rows.append(peak._replace(symbol=min(near, default=(0, ""))[1]))
+        return Regions(rows, peaks.kind)
 
     def _listed(self, genes: GeneList) -> list[Region]:
         return [self._planned[row] for row in self._index.rows_named(genes)]

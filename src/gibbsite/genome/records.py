@@ -33,11 +33,11 @@ class NamedRecords:
             symbol = note.split(maxsplit=1)[0] if note.strip() else ""
             gene = stem if stem in known and number.isdigit() else name
             rows.append(Names(gene, symbol, partial(_parts, name)))
-        self._index = GeneIndex(rows, describe(source))
+        self.index = GeneIndex(rows, describe(source))
 
     def split(self, genes: GeneList, with_all: bool = True) -> tuple[Sequences, Sequences | None]:
         """The listed genes' records and, if asked, all of them."""
-        rows = self._index.rows_named(genes)
+        rows = self.index.rows_named(genes)
         if with_all:
             check_control_is_left(len(rows), len(self.all) - len(rows))
         return self.all.select(np.array(rows)), self.all if with_all else None

@@ -52,7 +52,7 @@ class Regions:
         """Where in its own letters each region's anchor lies, or would lie."""
         return -self._firsts
 
-    def place(self, sites: Table) -> Table:
+    def place(self, sites: Table, symbols: bool = False) -> Table:
         """Sites within these regions, in genome coordinates, with their region and distance.
 
         The distance is from the anchor to the site's first base, in the region's direction.
@@ -70,7 +70,16 @@ class Regions:
             self.kind: names,
             "distance": first + self._firsts[rows],
         }
-        return Table(sites.stored | placed)
+        return Table(sites.stored | placed | (self.symbols(rows) if symbols else {}))
+
+    def symbols(self, rows: np.ndarray) -> dict[str, Labels]:
+        """A column of these genes' symbols, or these peaks' nearest genes, if there are any."""
+        title = "symbol" if self.kind == "gene" else "nearest_gene"
+        return {title: Labels(self._symbols, rows)} if any(self._symbols) else {}
+
+    @cached_property
+    def _symbols(self) -> list[str]:
+        return [region.symbol for region in self.rows]
 
     @cached_property
     def _firsts(self) -> np.ndarray:

@@ -1,6 +1,8 @@
 """The ways to name the input of `find`, `scan` and `enrich`: sequences, or parts of a genome."""
 
-from dataclasses import dataclass, fields
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -9,7 +11,10 @@ from gibbsite.genome.gene_list import GeneList
 from gibbsite.genome.peaks import peaks
 from gibbsite.genome.promoters import Path, Promoters
 from gibbsite.genome.records import NamedRecords
+from gibbsite.genome.regions import Regions
 from gibbsite.read.genome import Genome
+from gibbsite.read.records import has_headers
+from gibbsite.read.sequences import is_path
 from gibbsite.sequences import Sequences
 
 
@@ -27,11 +32,6 @@ class GenomeOptions:
     flank: int | None = None
     transcripts: bool = False
 
-    @classmethod
-    def take_from(cls, options: dict[str, Any]) -> "GenomeOptions":
-        """Removes its own keys from `options`."""
-        return cls(**{f.name: options.pop(f.name) for f in fields(cls) if f.name in options})
-
     def __post_init__(self) -> None:
         needs = dict.fromkeys(("upstream", "downstream", "clip", "transcripts"), "annotation")
         needs |= {"annotation": "genome", "regions": "genome", "flank": "genome"}
@@ -41,8 +41,8 @@ class GenomeOptions:
                 raise OptionError(f"{name} needs {needed}")
         if self.genes is not None and self.genome is not None and self.annotation is None:
             raise OptionError("with a genome, genes needs annotation")
-        if self.annotation is not None and (self.regions is not None or self.flank is not None):
-            raise OptionError("annotation goes with neither regions nor flank")
+        if self.regions is not None and self.genes is not None:
+            raise OptionError("give regions or genes, not both")
         for name in ("genome", "annotation", "regions"):
             if not isinstance(getattr(self, name), Path | None):
                 raise OptionError(f"{name} must be the path of a file")
@@ -72,7 +72,8 @@ class GenomeOptions:
         if self.genome is None:
             return sequences, None
         if self.regions is not None:
-            return peaks(self.genome, self.regions, self.flank), None
+            found = peaks(self.genome, self.regions, self.flank)
+            return self.promoters.with_nearest_genes(found) if self.annotation else found, None
         if self.flank is not None:
             raise OptionError("flank needs regions")
         if self.annotation is None:
@@ -82,3 +83,26 @@ class GenomeOptions:
         if with_all:
             return self.promoters.split(self.genes, mask_lowercase)
         return self.promoters.only(self.genes), None
+
+    def resolve_control(self, control: Any, sequences: Any, mask_lowercase: bool) -> Any:
+        """Beside a genome or a gene list, a file that has no sequences has regions or genes."""
+        by_name = self.genome is not None or self.genes is not None
+        if (
+            not by_name
+            or not is_path(control)
+            or not os.path.isfile(control)
+            or has_headers(control)
+        ):
+            return control
+        if self.genome is None:
+            return NamedRecords(sequences, None, mask_lowercase).split(control, with_all=False)[0]
+        if self.annotation is not None and self.regions is None:
+            return self.promoters.only(control)
+        return peaks(self.genome, control, self.flank)
+
+    def finder(self, regions: Regions) -> Callable[[str], list[int]]:
+        """From a name in a table to the rows of `regions` that go by it."""
+        rows = {region.name: row for row, region in enumerate(regions.rows)}
+        if regions.kind == "gene":
+            return lambda name: [rows[own] for own in self.promoters.names_for(name) if own in rows]
+        return lambda name: [rows[name]] if name in rows else []

@@ -14,6 +14,7 @@ from gibbsite.limits import MAX_LIBRARY, MAX_WIDTH
 from gibbsite.motif import Motif
 from gibbsite.read.jaspar import jaspar
 from gibbsite.read.motifs import read_motifs
+from gibbsite.read.motifs.matrix import Line, Unusable, motif_of
 from gibbsite.read.motifs.sites import WORD, motif_of_words
 from gibbsite.read.text import file_and_ids
 
@@ -32,7 +33,11 @@ def motifs_from(source: MotifSource, widest: float = MAX_WIDTH) -> list[Motif]:
     elif isinstance(source, str | os.PathLike):
         motifs = read_motifs(source)
     else:
-        motifs = [source] if isinstance(source, Motif) else list(getattr(source, "motifs", source))
+        single = isinstance(source, Motif) or hasattr(source, "pwm")
+        given: Any = [source] if single else getattr(source, "motifs", source)
+        motifs = [
+            m if isinstance(m, Motif) else _from_biopython(m, n) for n, m in enumerate(given, 1)
+        ]
     if not 1 <= len(motifs) <= MAX_LIBRARY:
         raise InputError(f"expected from 1 to {MAX_LIBRARY:,} motifs, not {len(motifs):,}")
     size = statistics.mode(motif.alphabet.size for motif in motifs)
@@ -47,6 +52,19 @@ def motifs_from(source: MotifSource, widest: float = MAX_WIDTH) -> list[Motif]:
     if not isinstance(source, str | os.PathLike):
         _check_matrices(motifs)
     return [motif for motif in motifs if motif.width <= widest]
+
+
+def _from_biopython(motif: Any, number: int) -> Motif:
+    if not hasattr(motif, "pwm"):
+        raise InputError(
+            f"expected a motif of gibbsite's or Biopython's, not {type(motif).__name__}"
+        )
+    names = [getattr(motif, "matrix_id", None) or motif.name or f"motif_{number}", motif.name or ""]
+    rows = np.array([motif.counts[letter] for letter in motif.alphabet], float).T
+    made = motif_of(Line(0, ""), names, "".join(motif.alphabet), rows)
+    if isinstance(made, Unusable):
+        raise InputError(f"motif {names[0]!r} is unusable: {made.cause}")
+    return made
 
 
 def _named(source: str) -> list[Motif]:

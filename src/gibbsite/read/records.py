@@ -40,3 +40,9 @@ def read_records(path: str | os.PathLike, genome: bool = False) -> Iterator[Bloc
         yield block
     if empty:
         raise InputError(f"{source}: the file is empty")
+
+
+def has_headers(path: str | os.PathLike) -> bool:
+    """Whether it is sure to hold sequences, and not names or places."""
+    openings = "|".join(filter(None, _FORMATS))
+    return is_twobit(path) or bool(re.match(openings, next(read_blocks(path), "")))

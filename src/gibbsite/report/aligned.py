@@ -14,7 +14,8 @@ from gibbsite.write.tables import tsv
 if TYPE_CHECKING:
     from gibbsite.pairwise.result import AlignResult
 
-_LINE = 60
+_LINE, _BLOCK = 60, 10  # columns, in the text and in the page
+_SURE, _SHORTEST_DOUBT = 0.8, 3
 
 
 def write_aligned(result: "AlignResult", folder: str | os.PathLike) -> None:
@@ -29,7 +30,7 @@ def write_aligned(result: "AlignResult", folder: str | os.PathLike) -> None:
         "alignment.txt": view,
         "samples.fa": "".join(fasta(samples)),
         "pairs.tsv": tsv(result.pairs),
-        "report.html": alignment_page(result, view),
+        "report.html": alignment_page(result, list(_blocks(result, _BLOCK)), list(unsure(result))),
     }
     summary = {
         "estimates": {name: estimate._asdict() for name, estimate in result.estimates.items()},
@@ -41,15 +42,33 @@ def write_aligned(result: "AlignResult", folder: str | os.PathLike) -> None:
 
 def readable(result: "AlignResult") -> Iterator[str]:
     """Blocks of both rows, with identities between and confidence below, in tenths."""
-    rows, labels = result.alignment, [name[:20] for name in result.names]
+    labels = [name[:20] for name in result.names]
+    pad = max(map(len, [*labels, "confidence"]))
+    for first_a, a, same, b, first_b, sure in _blocks(result, _LINE):
+        yield f"{labels[0]:{pad}} {first_a:>6} {a}\n{'':{pad + 8}}{same}"
+        yield f"{labels[1]:{pad}} {first_b:>6} {b}\n{'confidence':{pad + 8}}{sure}\n"
+
+
+def _blocks(result: "AlignResult", size: int) -> Iterator[list[str]]:
+    """A's position and letters, the identities, B's letters and position, and the confidence."""
+    rows, seen = result.alignment, [1, 1]
     same = "".join("|" if x == y else " " for x, y in zip(*rows, strict=True))
     sure = "".join("0123456789*"[tenth] for tenth in np.rint(10 * result.confidence).astype(int))
-    pad, seen = max(map(len, [*labels, "confidence"])), [0, 0]
-    for first in range(0, len(same), _LINE):
-        lines = []
-        for side in (0, 1):
-            text = rows[side][first : first + _LINE]
-            lines.append(f"{labels[side]:{pad}} {seen[side] + 1:>6} {text}")
-            seen[side] += len(text) - text.count("-")
-        yield f"{lines[0]}\n{'':{pad + 8}}{same[first : first + _LINE]}\n{lines[1]}"
-        yield f"{'confidence':{pad + 8}}{sure[first : first + _LINE]}\n"
+    for part in (slice(first, first + size) for first in range(0, len(same), size)):
+        a, b = rows[0][part], rows[1][part]
+        yield [str(seen[0]), a, same[part], b, str(seen[1]), sure[part]]
+        seen = [seen[0] + len(a.replace("-", "")), seen[1] + len(b.replace("-", ""))]
+
+
+def unsure(result: "AlignResult") -> Iterator[str]:
+    """Each run of columns that are unsure, by its letters, from 1."""
+    edges = np.flatnonzero(np.diff(result.confidence < _SURE, prepend=False, append=False))
+    for first, end in edges.reshape(-1, 2).tolist():
+        parts = []
+        for name, row in zip(result.names, result.alignment, strict=True):
+            before, last = (len(row[:at].replace("-", "")) for at in (first, end))
+            parts.append(
+                f"{name} {before + 1}\u2013{last}" if last > before else f"a gap in {name}"
+            )
+        if end - first >= _SHORTEST_DOUBT:
+            yield " with ".join(parts)

@@ -84,6 +84,20 @@ def histogram(values: np.ndarray, span: tuple[float, float], label: str) -> Mark
     return frame.around(bars, label, "sites")
 
 
+def spark(values: np.ndarray, span: tuple[float, float], label: str) -> Markup:
+    """A histogram without axes. A line marks 0."""
+    bins = int(min(24, span[1] - span[0] + 1))
+    counts, _ = np.histogram(values, bins, (span[0], span[1] + 1))
+    heights = (26 * counts / max(counts.max(), 3)).round().astype(int)
+    bars = "".join(f"V{27 - height}h{96 / bins:.2f}" for height in heights)
+    zero = np.clip(96 * -span[0] / (span[1] + 1 - span[0]), 0.5, 95.5)
+    return Markup(
+        f'<svg viewBox="0 0 96 28" width="96" height="28" role="img"><title>Sites, {span[0]:+,} '
+        f'to {span[1]:+,} {escape(label)}</title><path d="M0 28{bars}V28z" fill="{BLUE}"/>'
+        f'<path d="M{zero:.1f} 0v28" stroke="{ORANGE}"/></svg>'
+    )
+
+
 def heat_map(
     rows: np.ndarray,
     columns: np.ndarray,
@@ -91,8 +105,11 @@ def heat_map(
     shape: tuple[int, int],
     labels: Sequence[str],
 ) -> Markup:
-    """Sparse values from 0 to 1. Long axes are binned, and a bin shows its greatest value."""
-    frame, size = _Frame((0, shape[1]), (shape[0], 0), (540, 520)), -(-max(shape) // 400)
+    """Sparse values from 0 to 1, on axes that count from 1. A bin shows its greatest value."""
+    frame, size = (
+        _Frame((0.5, shape[1] + 0.5), (shape[0] + 0.5, 0.5), (540, 520)),
+        -(-max(shape) // 400),
+    )
     grid = np.zeros((-(-shape[0] // size), -(-shape[1] // size)))
     np.maximum.at(grid, (rows // size, columns // size), values)
     width, height = max(frame.x(size) - frame.x(0), 1), max(frame.y(size) - frame.y(0), 1)
@@ -101,7 +118,7 @@ def heat_map(
         f'<rect x="{x:.1f}" y="{y:.1f}" width="{width:.2f}" height="{height:.2f}" '
         f'opacity="{shade:.2f}"/>'
         for x, y, shade in zip(
-            frame.x(j * size), frame.y(i * size), np.sqrt(grid[i, j]), strict=True
+            frame.x(j * size + 0.5), frame.y(i * size + 0.5), np.sqrt(grid[i, j]), strict=True
         )
     ]
     return frame.around([f'<g fill="#08306b">{"".join(cells)}</g>'], labels[1][:60], labels[0][:60])

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from gibbsite.report.pages import motifs_page
+from gibbsite.table import Table
 from gibbsite.write.folder import run_files, write_folder
 from gibbsite.write.motifs import WRITERS, meme
 from gibbsite.write.tables import bed_chunks, tsv
@@ -32,8 +33,12 @@ def found_files(result: "FindResult") -> dict[str, str]:
         }
         files["repeats.meme"] = meme(result.repeats, like=result.motifs[0])
     if result.regions:
-        ordered = sites.select(np.lexsort((sites["start"], sites["sequence"].astype(str))))
-        files["sites.bed"] = b"".join(bed_chunks(ordered, 1000 * ordered["probability"])).decode()
+        files["sites.bed"] = _bed(sites)
+    files["counts.tsv"] = tsv(result.counts)
+    if result.known:
+        files["known.tsv"] = tsv(result.known.grouped)
+    if result.differences and result.by_group:
+        files["groups.tsv"] = tsv(result.differences)
     repeats = [
         {
             "id": repeat.id,
@@ -43,8 +48,18 @@ def found_files(result: "FindResult") -> dict[str, str]:
         }
         for repeat in result.repeats
     ]
-    found = {"motifs": list(map(_record, result.motifs)), "repeats": repeats}
+    found: dict[str, Any] = {"motifs": list(map(_record, result.motifs)), "repeats": repeats}
+    found |= {"groups": result.by_group} if result.by_group else {}
     return run_files("find", files, result.run | found)
+
+
+def _bed(sites: Table) -> str:
+    """Sorted. A site that several regions share is one row, at its greatest probability."""
+    keys = [sites["end"], sites["motif"].astype(str), sites["start"], sites["sequence"].astype(str)]
+    order = np.lexsort([-sites["probability"], *keys])
+    repeated = np.all([key[order][1:] == key[order][:-1] for key in keys], axis=0)
+    ordered = sites.select(np.delete(order, np.flatnonzero(repeated) + 1))
+    return b"".join(bed_chunks(ordered, 1000 * ordered["probability"])).decode()
 
 
 def _record(motif: "FoundMotif") -> dict[str, Any]:
@@ -80,4 +95,6 @@ def _record(motif: "FoundMotif") -> dict[str, Any]:
         "sequence_share": round(motif.sequence_share, 6),
         "pooled_chains": int(chains.pooled.sum()),
         "place": motif.place and asdict(motif.place),
+        "control_share": round(motif.control_share, 6),
+        "groups": motif.groups,
     }

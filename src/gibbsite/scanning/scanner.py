@@ -28,9 +28,10 @@ class Scanner:
         background: np.ndarray,
         strands: int,
         p_value: float | np.ndarray,
+        coarse: bool = False,
     ) -> None:
         self.ids, self.alphabet, self.strands = [motif.id for motif in motifs], alphabet, strands
-        self.scores = scores_for(motifs, background, strands, p_value)
+        self.scores = scores_for(motifs, background, strands, p_value, coarse)
         self._filter = build_filter(self.scores)
         self._codes = alphabet.encode(bytes(range(256)))
         self._spellings = alphabet.spell(np.stack([self._codes, self._codes ^ 3]))

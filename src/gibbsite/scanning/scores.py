@@ -13,7 +13,7 @@ from gibbsite.compiled.jit import parallel
 from gibbsite.compiled.memory import scratch
 from gibbsite.limits import MAX_WIDTH
 from gibbsite.motif import Motif
-from gibbsite.sequences import offsets_of
+from gibbsite.sequences import offsets_of, positions_in
 
 _PSEUDOCOUNT, _ASSUMED_SITES = 0.1, 20  # as in FIMO
 _FINE_STEP, _FINE_WIDTH, _COARSE_STEP = 0.001, 12, 0.01  # bits; wide motifs need more cells
@@ -31,39 +31,44 @@ class Scores(NamedTuple):
     offsets: np.ndarray
 
 
-def log_odds(motif: Motif, background: np.ndarray) -> np.ndarray:
-    """The rounded score matrix, in bits."""
-    sites, step = min(motif.site_count or _ASSUMED_SITES, 1e6), _step(motif)
-    smoothed = (sites * motif.probabilities + _PSEUDOCOUNT * background) / (sites + _PSEUDOCOUNT)
-    return np.rint(np.log2(smoothed / background) / step) * step
+def log_odds(motifs: Sequence[Motif], background: np.ndarray, coarse: bool = False) -> np.ndarray:
+    """The rounded score matrices in bits, end to end."""
+    widths = [motif.width for motif in motifs]
+    sites = np.repeat([min(m.site_count or _ASSUMED_SITES, 1e6) for m in motifs], widths)[:, None]
+    steps = np.repeat(_steps(motifs, coarse), widths)[:, None]
+    chances = np.concatenate([motif.probabilities for motif in motifs])
+    smoothed = (sites * chances + _PSEUDOCOUNT * background) / (sites + _PSEUDOCOUNT)
+    return np.rint(np.log2(smoothed / background) / steps) * steps
 
 
-def least_p_value(motif: Motif, background: np.ndarray) -> float:
-    """That of its best possible site."""
-    matrix = log_odds(motif, background)
-    return float(np.prod((matrix == matrix.max(axis=1, keepdims=True)) @ background))
+def least_p_values(motifs: Sequence[Motif], background: np.ndarray, coarse: bool) -> np.ndarray:
+    """Those of their best possible sites."""
+    rows, firsts = log_odds(motifs, background, coarse), offsets_of([m.width for m in motifs])[:-1]
+    return np.multiply.reduceat((rows == rows.max(axis=1, keepdims=True)) @ background, firsts)
 
 
 def scores_for(
-    motifs: Sequence[Motif], background: np.ndarray, strands: int, p_value: float | np.ndarray
+    motifs: Sequence[Motif],
+    background: np.ndarray,
+    strands: int,
+    p_value: float | np.ndarray,
+    coarse: bool = False,
 ) -> Scores:
     """`p_value` may be one for each motif."""
-    widths, steps = np.array([m.width for m in motifs]), np.array(list(map(_step, motifs)))
+    widths, steps = np.array([m.width for m in motifs]), _steps(motifs, coarse)
     losses = np.full((len(motifs), strands, MAX_WIDTH, len(background) + 1), NEVER, np.int32)
-    best = np.empty(len(motifs))
-    for index, motif in enumerate(motifs):
-        matrix = log_odds(motif, background)
-        peaks = matrix.max(axis=1, keepdims=True)
-        loss = np.rint((peaks - matrix) / steps[index]).astype(np.int64)
-        best[index] = peaks.sum()
-        losses[index, :, : motif.width, :-1] = [loss, loss[::-1, ::-1]][:strands]
+    rows, owners = log_odds(motifs, background, coarse), np.repeat(np.arange(len(motifs)), widths)
+    peaks, columns = rows.max(axis=1), positions_in(np.zeros_like(widths), widths)
+    losses[owners, 0, columns, :-1] = loss = np.rint((peaks[:, None] - rows) / steps[owners, None])
+    if strands == 2:
+        losses[owners, 1, widths[owners] - 1 - columns, :-1] = loss[:, ::-1]
     tails = _tails(losses, widths, background, np.broadcast_to(p_value, len(motifs)))
-    sizes = np.array(list(map(len, tails)))
+    sizes, best = np.array(list(map(len, tails))), np.bincount(owners, peaks)
     return Scores(losses, widths, best, steps, sizes - 1, np.concatenate(tails), offsets_of(sizes))
 
 
-def _step(motif: Motif) -> float:
-    return _FINE_STEP if motif.width <= _FINE_WIDTH else _COARSE_STEP
+def _steps(motifs: Sequence[Motif], coarse: bool) -> np.ndarray:
+    return np.where([coarse or m.width > _FINE_WIDTH for m in motifs], _COARSE_STEP, _FINE_STEP)
 
 
 def _tails(
@@ -74,7 +79,7 @@ def _tails(
     Only that tail is computed. Its length is not known beforehand, so it grows until it suffices.
     """
     worst = np.where(losses[:, 0] < NEVER, losses[:, 0], 0).max(axis=2).sum(axis=1)
-    tails, pending, size = [np.zeros(0)] * len(widths), np.arange(len(widths)), 1 << 12
+    tails, pending, size = [np.zeros(0)] * len(widths), np.arange(len(widths)), 3 * _RUN
     while len(pending):
         short = []
         for motifs in np.array_split(pending, min(len(pending), 1 + len(pending) * size // _CELLS)):

@@ -15,6 +15,7 @@ from xopen import xopen
 from gibbsite.errors import InputError, OptionError, check_choice
 from gibbsite.read.text import file_and_ids, label, uncompressed_name
 
+TABLE_OR_PAGE = {"tsv": (), "html": ("htm",)}
 _DESCRIPTOR = re.compile(r"/dev/(stdout|stderr|fd/\d+)|/proc/self/fd/\d+")
 _FORMAT_ENDING = re.compile(
     r"html?|xml|json|[ct]sv|xlsx?|pdf|png|svg|zip|parquet|[bs]am|bed|b(ig)?(w|wig|b|bed)|wig|gff3?|gtf"

@@ -21,6 +21,7 @@ class Row(NamedTuple):
     strand: str
     summit: int | None = None
     blocks: Sequence[tuple[int, int]] = ()
+    score: str = ""
 
 
 class Sheet(NamedTuple):

@@ -1,0 +1,123 @@
+"""Scores and groups: pooled gene lists, false reports, and known motifs beside AME."""
+
+import logging
+import shutil
+
+import numpy as np
+from common import GIBBSITE, load, run_checks, timed, verdict
+from lists import write_sides
+
+import gibbsite
+from gibbsite.read.jaspar import jaspar
+
+HUMAN = "data/promoters/human_hg38.fa.gz"
+
+
+def pooled(shared, scratch):
+    """Every fifth list also runs alone, for the time."""
+    judge, data = load(shared / "judge.py"), shared / "data"
+    yeast = [
+        "--genome",
+        data / "genomes/yeast_R64.fa.gz",
+        "--annotation",
+        data / "genomes/yeast_R64.gff3.gz",
+    ]
+    for suite, folder, source in (
+        ("targets", "targets", [shared / HUMAN]),
+        ("regulons", "regulons/genes", yeast),
+    ):
+        lists, known = (
+            sorted((data / folder).glob("*.txt")),
+            judge.matrices(data / suite / "expected.meme"),
+        )
+        rows = (f"{gene}\t{path.stem}\n" for path in lists for gene in path.read_text().split())
+        (scratch / "groups.tsv").write_text("".join(rows))
+        find = [*GIBBSITE, "find", *source, "--library", "none", "-o", scratch / suite]
+        alone = np.mean([timed([*find, "--genes", path]).wall for path in lists[::5]]) * len(lists)
+        together, saved = (
+            timed([*find, "--groups", scratch / "groups.tsv"]).wall,
+            gibbsite.load(scratch / suite),
+        )
+        motifs = {motif.id: motif.probabilities for motif in saved.motifs}
+        right = sum(
+            judge.matches(motifs[own[0]], known[name]) for name, own in saved.run["groups"].items()
+        )
+        verdict(
+            f"{suite}: {right} of {len(lists)} right; {together:.0f} s over separate runs",
+            together / alone,
+            most=1 / 3,
+        )
+
+
+def false_reports(shared, _):
+    every, rng = gibbsite.read_sequences(shared / HUMAN), np.random.default_rng(0)
+    kinds = {
+        "shuffled scores": lambda data: {"scores": rng.normal(size=len(data))},
+        "shuffled groups": lambda data: {"groups": rng.integers(3, size=len(data))},
+        "scores that follow GC": lambda data: {
+            "scores": [
+                (s.count("G") + s.count("C")) + rng.normal(0, noise)
+                for noise in [rng.choice([0, 30])]
+                for _, s in data.items()
+            ]
+        },
+    }
+    for name, make in kinds.items():
+        found = known = 0
+        for seed in range(40):
+            data = every.select(rng.choice(len(every), 600, replace=False))
+            table = {key: dict(zip(data.names, v, strict=True)) for key, v in make(data).items()}
+            result = gibbsite.find(data, seed=seed, library="jaspar:vertebrates", **table)
+            found += result.motifs[0].significant
+            known += result.known["adjusted_p_value"][0] <= 0.05
+        verdict(f"{name}: of 40 runs, those with a found motif", found, most=2)
+        verdict(f"{name}: with a known one", known, most=2)
+
+
+def known(shared, scratch):
+    """A motif is right if the judge would take it for the factor's, or the reverse."""
+    judge, every = load(shared / "judge.py"), gibbsite.read_sequences(shared / HUMAN)
+    expected, rng = judge.matrices(shared / "data/targets/expected.meme"), np.random.default_rng(0)
+    library = {motif.id: motif.probabilities for motif in jaspar("vertebrates")}
+    gibbsite.write_motifs("jaspar:vertebrates", motifs := scratch / "vertebrates.meme")
+    firsts, seconds = {}, {"gibbsite": 0, "AME": 0}
+    for number, genes in enumerate(sorted((shared / "data/targets").glob("*.txt"))):
+        firsts[genes.stem] = gibbsite.enrich("jaspar:vertebrates", every, genes=genes)["motif"][0]
+        if shutil.which("ame") and number % 10 == 0:
+            ours, others = write_sides(every, genes, scratch, rng)
+            seconds["gibbsite"] += timed(
+                [*GIBBSITE, "enrich", motifs, ours, "--control", others]
+            ).wall
+            seconds["AME"] += timed(
+                ["ame", "--text", "--control", others, ours, motifs], scratch / "ame"
+            ).wall
+    pairs = [(library[first], expected[name]) for name, first in firsts.items()]
+    verdict(
+        "first known motif right, of 20",
+        sum(judge.matches(a, b) or judge.matches(b, a) for a, b in pairs),
+        least=15,
+    )
+    if seconds["AME"]:
+        verdict(
+            f"AME, {seconds['AME']:.0f} s, over enrich",
+            seconds["AME"] / seconds["gibbsite"],
+            least=35,
+        )
+
+
+def added_time(shared, scratch):
+    paths = sorted((shared / "data/chip").glob("*.fa.gz"))[::3]
+    runs = [
+        [
+            timed([*GIBBSITE, "find", path, "-o", scratch, "--library", name]).wall
+            for name in ("none", "auto")
+        ]
+        for path in paths
+    ]
+    without, with_known = np.sum(runs, axis=0)
+    verdict(f"{with_known:.0f} s with known motifs, over without", with_known / without, most=4 / 3)
+
+
+if __name__ == "__main__":
+    logging.disable()
+    run_checks(__doc__, pooled, false_reports, known, added_time)

@@ -1,0 +1,95 @@
+"""All that `find` and `enrich` compare, read into memory. What inputs share is read once."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+from gibbsite.compare.axes import Outcome
+from gibbsite.errors import OptionError
+from gibbsite.genome.outcomes import TableOptions
+from gibbsite.genome.peaks import peaks
+from gibbsite.genome.records import NamedRecords
+from gibbsite.genome.regions import Regions
+from gibbsite.genome.source import GenomeOptions
+from gibbsite.provenance import describe_input, parameters, taken_from
+from gibbsite.read.genome import Genome
+from gibbsite.read.sequences import read_sequences
+from gibbsite.sequences import Sequences
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    sequences: Sequences
+    regions: Regions | None
+    control: Sequences | None = None  # it may hold the input too
+    outcome: Outcome | None = None
+    described: dict[str, Any] = field(default_factory=dict)  # by role, as in `run.json`
+    noticing: bool = False  # whether the control is the user's own, and not meant to hold the input
+
+
+class InputReader:
+    """Takes its own from `options`. Only `with_all` is a gene list's control all promoters."""
+
+    def __init__(
+        self,
+        control: Any,
+        alphabet: str | None,
+        masked: bool,
+        with_all: bool,
+        options: dict[str, Any],
+    ) -> None:
+        self.place, self._table = (
+            taken_from(options, GenomeOptions),
+            taken_from(options, TableOptions),
+        )
+        self._table.check(control)
+        self._control, self._alphabet, self._masked = control, alphabet, masked
+        self._with_all = with_all and control is None and not self._table
+        self.recorded = parameters(self.place) | parameters(self._table)
+        self._controls: dict[str, tuple[Any, Sequences, dict[str, Any]]] = {}
+
+    def one(self, sequences: Any) -> Inputs:
+        how = self._masked, self._alphabet, self._with_all
+        return self._read(*self.place.resolve(sequences, *how), sequences)
+
+    def for_each(self, sequences: Any) -> tuple[str | None, Callable[[str], Inputs]]:
+        """A reader of many FASTA files, gene lists or BED files, and the option that each is."""
+        place = self.place
+        if place.genome is None and sequences is None:
+            return None, self.one
+        if place.genes is not None or place.regions is not None:
+            raise OptionError("gene lists and regions are the inputs of a batch, not its options")
+        if place.genome is None:
+            records = NamedRecords(sequences, self._alphabet, self._masked)
+            return "genes", lambda path: self._read(*records.split(path), sequences)
+        if sequences is not None:
+            raise OptionError("give either sequences or genome")
+        if place.annotation is None:
+            around = partial(peaks, Genome(place.genome, remember=True), flank=place.flank)
+            return "regions", lambda path: self._read(around(path), None, None)
+        place.promoters.all()  # a bad genome is one error, not one for each list
+        return "genes", lambda path: self._read(*place.promoters.split(path, self._masked), None)
+
+    def _read(self, source: Any, every: Sequences | None, origin: Any) -> Inputs:
+        outcome = control = None
+        if self._table:
+            source, outcome = self._table.resolve(self.place, source, self._alphabet, self._masked)
+        data = read_sequences(source, self._alphabet, self._masked)
+        described = {"sequences": describe_input(origin, data)}
+        if self._with_all and every:
+            control, described["all promoters"] = self._read_control(every, data, origin)
+        elif self._control is not None:
+            control, described["control"] = self._read_control(self._control, data, origin)
+        regions = source if isinstance(source, Regions) else None
+        return Inputs(data, regions, control, outcome, described, self._control is not None)
+
+    def _read_control(
+        self, source: Any, data: Sequences, origin: Any
+    ) -> tuple[Sequences, dict[str, Any]]:
+        kind = data.alphabet.name
+        if self._controls.get(kind, [None])[0] is not source:
+            letters = self.place.resolve_control(source, origin, self._masked)
+            control = read_sequences(letters, kind, self._masked)
+            self._controls[kind] = source, control, describe_input(source, control)
+        return self._controls[kind][1:]

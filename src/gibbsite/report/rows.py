@@ -1,0 +1,101 @@
+"""What a report shows of each motif in its overviews: found ones, known ones, and groups."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from markupsafe import Markup
+
+from gibbsite.genome.inputs import Inputs
+from gibbsite.logo import logo
+from gibbsite.motif import SIGNIFICANCE, Motif
+from gibbsite.report import charts
+from gibbsite.scanning.enrichment import Enrichment
+
+_KNOWN_ROWS, _NAMES, _HEAT_ROWS = 40, 6, 60
+
+
+class Row(NamedTuple):
+    logo: Markup
+    title: str
+    names: str
+    log10_p: float
+    significant: bool
+    shares: tuple[float, float]  # of the input's sequences, and of the control's
+    positions: Markup
+    note: str
+    link: str = ""
+
+
+class Positions(NamedTuple):
+    """Of sites' middles."""
+
+    values: np.ndarray
+    span: tuple[int, int]
+    label: str
+
+
+def framed(motif: Motif, title: str, offset: int, columns: int) -> Markup:
+    return Markup(logo(motif.probabilities, motif.alphabet, title, frame=(offset, columns)))
+
+
+def thumbnail(motif: Motif) -> Markup:
+    return framed(motif, motif.consensus, 0, motif.width)
+
+
+def positions(inputs: Inputs, records: np.ndarray, middles: np.ndarray, anchor: str) -> Positions:
+    """From the genome's landmark if there is one, and else from `anchor`."""
+    if regions := inputs.regions:
+        landmark = "the gene's start" if regions.kind == "gene" else "the peak's centre"
+        return Positions(
+            middles - regions.anchors[records], regions.reach, f"bases from {landmark}"
+        )
+    lengths = inputs.sequences.lengths
+    points = {"start": 0 * lengths, "centre": lengths // 2, "end": lengths}[anchor]
+    offsets = middles - points[records]
+    low = min(-int(points.mean()), offsets.min(initial=0))
+    high = max(int((lengths - points).mean()), offsets.max(initial=1))
+    return Positions(offsets, (low, high), f"letters from the sequence's {anchor}")
+
+
+def shares_in(row: dict[str, Any]) -> tuple[float, float]:
+    return row["with_site"] / max(row["sequences"], 1), row["expected"] / max(row["sequences"], 1)
+
+
+def known_rows(known: Enrichment) -> Iterator[Row]:
+    families = known.families[:_KNOWN_ROWS]
+    places = np.array([family.row for family in families])
+    sites = known.sites(places)
+    owners, middles = sites.stored["motif"].index, (sites["start"] + sites["end"]) // 2
+    for number, (family, row) in enumerate(zip(families, known.select(places), strict=True)):
+        best, *others = dict.fromkeys(motif.name or motif.id for motif in family.members)
+        names = ", ".join(others[:_NAMES]) + f" and {len(others) - _NAMES} more" * (
+            len(others) > _NAMES
+        )
+        at = positions(
+            known.inputs, sites["record"][owners == number], middles[owners == number], "centre"
+        )
+        log10_p = min(row["log10_p_value"] + np.log10(len(known)), 0)
+        note = f"{row['direction']} in {row['group']}" if "group" in row else ""
+        note = note or f"{row['direction']} scores" if "direction" in row else ""
+        chart, significant = charts.spark(*at), row["adjusted_p_value"] <= SIGNIFICANCE
+        yield Row(
+            thumbnail(family.members[0]),
+            best,
+            names,
+            log10_p,
+            significant,
+            shares_in(row),
+            chart,
+            note,
+        )
+
+
+def heat_rows(table: Enrichment, indices: list[int]) -> list[tuple[Motif, list[dict[str, Any]]]]:
+    """For each of these motifs of the table's library, its row for every group, in order."""
+    motifs, groups = (table.stored[name].index for name in ("motif", "group"))
+    own = (np.flatnonzero(motifs == index) for index in indices[:_HEAT_ROWS])
+    return [
+        (table.library[motifs[rows[0]]], list(table.select(rows[np.argsort(groups[rows])])))
+        for rows in own
+    ]
