@@ -26,6 +26,7 @@ SWITCHES = {
     "periodicity": {"self_likeness": 1 - 1e-9},
     "column cost": {"column_cost": 0.0},
     "least gain of an edge column": {"column_information": 0.0, "column_share": 0.0},
+    "cost of lost sites": {"lost_site_cost": 0.0},
     "palindromes": {"palindrome_cost": 1e9},
     "repeat families": {"families": False},
 }

@@ -30,7 +30,16 @@ def test_find_writes_its_files(cli, tmp_path):
     assert meme.count("MOTIF ") == 3
     assert meme.endswith("\n\n")
     sites = list(csv.DictReader((tmp_path / "sites.tsv").read_text().splitlines(), delimiter="\t"))
-    assert list(sites[0]) == ["motif", "sequence", "start", "end", "strand", "probability", "site"]
+    assert list(sites[0]) == [
+        "motif",
+        "sequence",
+        "start",
+        "end",
+        "strand",
+        "probability",
+        "site",
+        "gap",
+    ]
     assert len(sites) == sum(motif["sites"] for motif in run["motifs"])
 
 

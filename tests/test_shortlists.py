@@ -14,7 +14,7 @@ import gibbsite
 from gibbsite.discovery.census import FREE, census
 from gibbsite.discovery.problem import pose
 from gibbsite.model.pieces import PER_NAT, pieces_of
-from gibbsite.model.places import ZONES, anchors_at
+from gibbsite.model.places import PLACES, ZONES, anchors_at
 from gibbsite.model.windows import ANR, OOPS, SITE_MODELS, ZOOPS
 from gibbsite.sample.listed import Schedule, run_chains
 from gibbsite.sample.probabilities import site_probabilities
@@ -47,7 +47,7 @@ def misfit(problem, believed=None):
     """Chains keep tallies and not starts, so states with equal tallies are pooled."""
     believed, exact = believed or problem, defaultdict(float)
     for state, chance in believed.posterior().items():
-        counts, places = np.zeros((problem.width, 4), np.int32), np.zeros(ZONES + 2, np.int32)
+        counts, places = np.zeros((problem.width, 4), np.int32), np.zeros(PLACES, np.int32)
         for r, site in ((r, site) for r, sites in enumerate(state) for site in sites):
             counts[range(problem.width), problem.letters(r, site)] += 1
             places[[(site[0] + problem.width // 2) * problem.placed, ZONES + site[1]]] += 1

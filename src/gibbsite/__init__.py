@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from gibbsite.matching import Match as Match
     from gibbsite.matching import match as match
     from gibbsite.motif import Motif as Motif
+    from gibbsite.motif import Spacer as Spacer
     from gibbsite.pairwise.align import align as align
     from gibbsite.pairwise.result import AlignResult as AlignResult
     from gibbsite.read.motifs import read_motifs as read_motifs
@@ -63,6 +64,7 @@ _HOMES = {
     "Scan": "scanning.scan",
     "Sequences": "sequences",
     "Simulation": "simulation",
+    "Spacer": "motif",
     "Table": "table",
     "TableOptions": "genome.outcomes",
     "align": "pairwise.align",

@@ -16,3 +16,5 @@ MAX_ALIGNED_CELLS = 400_000_000
 MAX_PAIR_CHAINS = 1024
 MAX_CHAIN_SITES = 50_000_000  # chains times the sites that each could hold
 MAX_GROUPS = 200
+MAX_CLASSES = 12  # of peptides
+MAX_GAP = 40  # letters between two blocks

@@ -4,11 +4,15 @@ import json
 from functools import cache
 from html import escape
 from pathlib import Path
+from typing import TYPE_CHECKING
 from zlib import crc32
 
 import numpy as np
 
 from gibbsite.alphabet import Alphabet, information
+
+if TYPE_CHECKING:
+    from gibbsite.motif import Spacer
 
 _NUCLEIC = {"A": "#109648", "C": "#255c99", "G": "#f0a81c", "TU": "#d62839"}
 _PROTEIN = {
@@ -18,20 +22,27 @@ _PROTEIN = {
     "DE": "#d62839",
     "AVLIPWFM": "#2b2f36",
 }
-_COLUMN = 30
+_COLUMN, _WIDEST_SPACER = 30, 8
 
 
 def logo(
     probabilities: np.ndarray,
     alphabet: Alphabet,
     title: str,
+    spacer: "Spacer | None" = None,
     *,
     interval: np.ndarray | None = None,
     frame: tuple[int, int] | None = None,
 ) -> str:
     """`interval[2, column]` gives error bars. With `frame`, the logo is small, has no axes, and
-    stands at (first column, of this many), so that several can be lined up."""
-    first, columns = frame or (0, len(probabilities))
+    stands at (first column, of this many), so that several can be lined up. A `spacer` is
+    shown as a bar for each of its lengths."""
+    shown, gap, room = list(range(len(probabilities))), len(probabilities), 0
+    if spacer:
+        gap, room = spacer.column, min(len(spacer.shares) // 2 + 2, _WIDEST_SPACER)
+        del shown[gap : gap + spacer.commonest]
+    first, columns = frame or (0, len(shown))
+    columns += room
     left, top, tall, below = (0, 1, 58, 1) if frame else (42, 8, 130, 22)
     unit, floor = tall / np.log2(alphabet.size), top + tall
     heights = probabilities * information(probabilities)[:, None] * unit
@@ -41,9 +52,12 @@ def logo(
         f"g{crc32(probabilities.tobytes() + repr((title, frame)).encode()):x}"  # ids are page-wide
     )
     parts, used = [], set()
-    for column, row in enumerate(heights.tolist()):
-        x, y = left + (first + column) * _COLUMN, floor
-        for height, letter in sorted(zip(row, alphabet.letters, strict=True)):
+    if spacer:
+        box = left + (first + gap) * _COLUMN, floor, room * _COLUMN, tall
+        parts += _bars(spacer, *box, labelled=not frame)
+    for place, column in enumerate(shown):
+        x, y = left + (first + place + room * (place >= gap)) * _COLUMN, floor
+        for height, letter in sorted(zip(heights[column].tolist(), alphabet.letters, strict=True)):
             y -= height
             if height >= 0.4:
                 used.add(letter)
@@ -72,6 +86,25 @@ def logo(
         'font-family="sans-serif" font-size="12" text-anchor="middle" fill="#4a535e">'
         f"<title>{escape(title)}</title><defs>{''.join(outlines)}</defs>{''.join(parts)}</svg>"
     )
+
+
+def _bars(
+    spacer: "Spacer", left: int, floor: int, width: int, tall: int, labelled: bool
+) -> list[str]:
+    step, most = (width - 12) / len(spacer.shares), max(spacer.shares.values())
+    parts = []
+    for place, (gap, share) in enumerate(spacer.shares.items()):
+        x, height = left + 6 + place * step, max(0.6 * tall * share / most, 0.5)
+        box = (
+            f'x="{x + 1:.1f}" y="{floor - height:.1f}" width="{step - 2:.1f}" height="{height:.1f}"'
+        )
+        parts.append(f'<rect {box} fill="#9aa4b0"><title>gap of {gap}: {share:.1%}</title></rect>')
+        if labelled and gap == spacer.commonest:
+            parts.append(f'<text x="{x + step / 2:.1f}" y="{floor - height - 4:.1f}">{gap}</text>')
+    if labelled:
+        words = f"gap {min(spacer.shares)} to {max(spacer.shares)}"
+        parts.append(f'<text x="{left + width // 2}" y="{floor + 16}">{words}</text>')
+    return parts
 
 
 @cache

@@ -13,6 +13,23 @@ SIGNIFICANCE = 0.05
 IUPAC = "-ACMGRSVTWYHKDBN"  # indexed by a bit for each of A, C, G and T
 
 
+@dataclass(frozen=True)
+class Spacer:
+    """A gap of variable length. The matrix holds it at its commonest, as columns of background.
+
+    Attributes:
+        column: How many columns come before it.
+        shares: For each length, the share of the sites that have it.
+    """
+
+    column: int
+    shares: dict[int, float]
+
+    @property
+    def commonest(self) -> int:
+        return max(self.shares, key=self.shares.__getitem__)
+
+
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Motif:
     """
@@ -26,6 +43,7 @@ class Motif:
         log10_p: Of its discovery, if that is known. From a MEME file, it is the field `E=`.
         forward_only: Whether it was found on one strand, and is to be looked for on that one.
         homer_threshold: The least score of a site, if a HOMER file gave one.
+        spacer: The gap between its two blocks, if it has two.
     """
 
     id: str
@@ -37,6 +55,7 @@ class Motif:
     log10_p: float | None = None
     forward_only: bool = False
     homer_threshold: float | None = None
+    spacer: Spacer | None = None
 
     @property
     def significant(self) -> bool:
@@ -58,11 +77,22 @@ class Motif:
     def reverse_complement(self) -> Self:
         if not self.alphabet.is_nucleic:
             raise ValueError("a protein motif has no reverse complement")
-        return replace(self, probabilities=self.probabilities[::-1, ::-1])
+        if spacer := self.spacer:
+            spacer = replace(spacer, column=self.width - spacer.column - spacer.commonest)
+        return replace(self, probabilities=self.probabilities[::-1, ::-1], spacer=spacer)
+
+    def with_gap(self, gap: int, background: np.ndarray) -> "Motif":
+        """As one block, with that many columns of background for its spacer."""
+        assert self.spacer
+        left, _, right = np.split(
+            self.probabilities, np.cumsum([self.spacer.column, self.spacer.commonest])
+        )
+        columns = np.vstack([left, np.tile(background, (gap, 1)), right])
+        return replace(self, probabilities=columns, spacer=None)
 
     def logo(self) -> str:
         """Its sequence logo, as SVG. A notebook shows this for the motif itself."""
-        return logo(self.probabilities, self.alphabet, f"{self.id} {self.consensus}")
+        return logo(self.probabilities, self.alphabet, f"{self.id} {self.consensus}", self.spacer)
 
     def _repr_svg_(self) -> str:
         return self.logo()

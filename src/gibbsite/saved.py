@@ -17,7 +17,7 @@ from gibbsite.table import Table, labels
 from gibbsite.write.folder import FORMAT, read_run
 
 _WHOLE = re.compile(r"start|end|distance|gap|a|b|sequences|with_site|motif_\d+")
-_REAL = re.compile(r"probability|expected|odds_ratio|.*p_value")
+_REAL = re.compile(r"probability|expected|odds_ratio|.*p_value|log10_p_.*")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

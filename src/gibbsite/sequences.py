@@ -99,23 +99,35 @@ def site_table(
     motif: str,
     sequences: Sequences,
     starts: np.ndarray,
-    width: int,
+    widths: np.ndarray | int,
     reverse: np.ndarray,
     **more: np.ndarray,
 ) -> Table:
     """The sites at these flat positions. `site` reads in the motif's direction."""
     records = np.searchsorted(sequences.offsets, starts, "right") - 1
-    codes = sequences.codes[starts[:, None] + np.arange(width)]
-    codes[reverse] = 3 - codes[reverse, ::-1]
+    columns, reach = np.arange(np.max(widths, initial=1)), np.reshape(widths, (-1, 1))
+    codes = sequences.codes.take(starts[:, None] + columns, mode="clip")
+    text = sequences.alphabet.spell(codes) * (columns < reach)
+    sites = text.view(f"S{len(columns)}").ravel()
+    sites[reverse] = turned(sites[reverse], sequences.alphabet)
     within = starts - sequences.offsets[records]
     return Table(
         {
             "motif": Labels([motif], np.zeros(len(starts), np.int32)),
             "sequence": Labels(sequences.names, records),
             "start": within,
-            "end": within + width,
+            "end": within + widths,
             "strand": strand_column(reverse),
             **more,
-            "site": sequences.alphabet.spell(codes).view(f"S{width}").ravel(),
+            "site": sites,
         }
     )
+
+
+def turned(sites: np.ndarray, alphabet: Alphabet) -> np.ndarray:
+    """The reverse complements of these byte strings."""
+    letters = sites.view(np.uint8).reshape(len(sites), sites.itemsize)
+    sources = np.strings.str_len(sites)[:, None] - 1 - np.arange(sites.itemsize)
+    codes = alphabet.encode(np.take_along_axis(letters, sources, axis=1).tobytes()) ^ 3
+    text = alphabet.spell(codes & 3).reshape(letters.shape) * (sources >= 0)
+    return text.view(sites.dtype).ravel()

@@ -80,6 +80,9 @@ class Table:
         """The rows that these indices, this mask or this slice picks."""
         return Table({name: column[rows] for name, column in self.stored.items()})
 
+    def with_last(self, name: str) -> "Table":
+        return Table({key: self.stored[key] for key in sorted(self.stored, key=name.__eq__)})
+
     def compacted(self) -> "Table":
         """The same rows, without the sequence names that none of them uses."""
         return Table(self.stored | {"sequence": self.stored["sequence"].compacted()})

@@ -29,6 +29,10 @@ def find(
     width: Annotated[
         str | None, Option(metavar="W|MIN-MAX", help="[default: 4-30, or 3-50 for protein]")
     ] = None,
+    gap: Annotated[
+        str | None,
+        Option(metavar="MIN-MAX|none", help="Look for two blocks with so many letters between."),
+    ] = None,
     model: Annotated[
         str,
         Option(

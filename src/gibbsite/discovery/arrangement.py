@@ -37,7 +37,7 @@ class Arrangement:
         return cls(data, arranged, order, turned, prints[order])
 
     def sites_as_given(
-        self, starts: np.ndarray, reverse: np.ndarray, width: int
+        self, starts: np.ndarray, reverse: np.ndarray, width: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
         """From flat positions in the arranged records, to those in the given ones."""
         offsets = self.arranged.offsets

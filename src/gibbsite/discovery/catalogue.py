@@ -2,21 +2,21 @@
 
 import logging
 from collections.abc import Callable
-from typing import NamedTuple
 
 import numpy as np
 
-from gibbsite.discovery.claims import FOR_GOOD, ranks_in_order
-from gibbsite.discovery.finals import Finalist, sample_and_judge
+from gibbsite.discovery.claims import BANNED, FOR_GOOD, ranks_in_order
+from gibbsite.discovery.classes import classes_of
+from gibbsite.discovery.entries import Entry, entries_for, novel
+from gibbsite.discovery.joins import with_joins
 from gibbsite.discovery.options import FEWEST_MOTIFS
 from gibbsite.discovery.problem import Problem
 from gibbsite.discovery.repeats import Repeat, are_simple, copied_families
 from gibbsite.discovery.search import Field, Search
 from gibbsite.discovery.significance import is_significant
-from gibbsite.discovery.sites import Calls, call_sites
 from gibbsite.discovery.tuning import TUNING
+from gibbsite.discovery.variants import variants_of
 from gibbsite.limits import MAX_MOTIFS
-from gibbsite.model.similarity import all_overlaps, departures, first_of_each
 from gibbsite.provenance import Stopwatch
 from gibbsite.sample.tallies import Tallies
 
@@ -24,19 +24,6 @@ log = logging.getLogger(__name__)
 
 Report = Callable[[float, str], None]  # takes the share of the work done, and what is going on
 _FRUITLESS_PASSES = 3
-
-
-class Entry(NamedTuple):
-    finalist: Finalist
-    calls: Calls
-
-    @property
-    def significant(self) -> bool:
-        return bool(is_significant(self.finalist.verdict.log_p))
-
-    @property
-    def score(self) -> float:
-        return self.finalist.score
 
 
 class Catalogue:
@@ -53,7 +40,11 @@ class Catalogue:
         """Significant motifs first, and each kind by score."""
         if self.problem.evidence.letters == 4:
             self.repeats += copied_families(self.problem.everything, self.problem.copies)
-        misses = 0
+        misses, length = 0, int(self.problem.evidence.lengths[0])
+        with self.clock("sample"):
+            self.entries += classes_of(self.problem, self.rng)
+        for entry in self.entries:  # a class has its peptides to itself
+            self.claims.reshape(-1, length)[entry.calls.starts // length] = FOR_GOOD
         while misses < _FRUITLESS_PASSES:
             known, field = len(self.entries), self._search()
             if field.motifs.size:
@@ -70,6 +61,11 @@ class Catalogue:
         if shared := sum(entry.finalist.verdict.in_control for entry in self.entries[count:]):
             log.info(f"Left out {shared} motifs that are real, but not rarer in the control.")
         return self.entries[: min(count, self.most)], self.repeats
+
+    @property
+    def banned(self) -> np.ndarray:
+        """By position: whether it lies in a repeat family."""
+        return self.claims == BANNED
 
     def _is_complete(self) -> bool:
         """One search finds all that is significant. Without one, motifs come singly."""
@@ -102,7 +98,9 @@ class Catalogue:
         ]
         field = field.select(np.flatnonzero(~simple))
         matrices = list(map(field.motifs.matrix, range(field.motifs.size)))
-        field = field.select(self._novel(matrices, field.evidence > TUNING.hope))
+        field = field.select(
+            novel(problem.evidence, self.entries, matrices, field.evidence > TUNING.hope)
+        )
         hopeful = is_significant(-field.evidence - TUNING.slack - TUNING.hope / 2)
         chosen = np.flatnonzero(hopeful | (np.arange(len(hopeful)) < missing))
         return field.select(chosen[: self.most - known])
@@ -120,29 +118,11 @@ class Catalogue:
         with self.clock("sample"):
             self.report(0.6, label)
             advance = lambda share: self.report(0.6 + 0.3 * share, label)  # noqa: E731
-            finalists = sample_and_judge(problem, field, self.claims, self.rng, advance)
-        if not finalists:
-            return
-        with self.clock("sites"):
-            self.report(0.9, f"Calling the sites of {len(finalists)} motifs")
-            draws = Tallies.joined(*(finalist.posterior.draws for finalist in finalists))
-            ranks = np.array([finalist.rank for finalist in finalists], np.uint8)
-            calls = call_sites(problem, draws, self.claims, ranks, self.rng)
-        entries = list(map(Entry, finalists, calls))
-        matrices = [finalist.posterior.draws.matrix(0) for finalist in finalists]
-        novel = self._novel(matrices, np.array([entry.significant for entry in entries]))
-        self.entries += [entries[index] for index in novel]
-
-    def _novel(self, counts: list[np.ndarray], real: np.ndarray) -> np.ndarray:
-        """Those that are no twin of an entry, nor of an earlier one of these.
-
-        Half of a motif is no twin of the whole if it is `real`, away from the other's sites.
-        """
-        corpus, first = self.problem.evidence, len(self.entries)
-        counts = [entry.finalist.posterior.draws.matrix(0) for entry in self.entries] + counts
-        matrices = [departures(each, corpus.frequencies) for each in counts]
-        fit = all_overlaps(matrices, matrices, corpus.strands)
-        twins = fit.containment >= TUNING.twin
-        twins[:, first:] &= (fit.likeness[:, first:] >= TUNING.whole) | ~real
-        twins[:, :first] = False
-        return first_of_each(twins)[first:] - first
+            entries = entries_for(problem, field, self.claims, self.rng, advance)
+            real = np.array([entry.significant for entry in entries], np.bool_)
+            kept = novel(problem.evidence, self.entries, [entry.counts for entry in entries], real)
+            for index in kept:
+                self.entries += variants_of(problem, entries[index], field, self.claims, self.rng)
+        with self.clock("gaps"):
+            self.report(0.9, "Trying gaps")
+            self.entries = with_joins(problem, self.entries, self.claims, self.rng)

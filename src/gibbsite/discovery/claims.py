@@ -6,7 +6,7 @@ from gibbsite.compiled.jit import parallel
 from gibbsite.compiled.memory import atomic_max
 from gibbsite.discovery.tuning import TUNING
 from gibbsite.sample.probabilities import Probabilities
-from gibbsite.sample.shortlist import Shortlists
+from gibbsite.sample.sieve import Shortlists
 
 BANNED, FOR_GOOD = 255, 254  # the ranks of repeats, and of what earlier searches found
 _CHUNK = 1 << 20

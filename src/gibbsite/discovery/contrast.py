@@ -21,7 +21,8 @@ from gibbsite.model.pieces import pieces_of
 from gibbsite.model.places import Anchors
 from gibbsite.model.windows import ZOOPS
 from gibbsite.sample.probabilities import FULL_CREDIT, site_probabilities
-from gibbsite.sample.shortlist import Shortlists, shortlist
+from gibbsite.sample.shortlist import shortlist
+from gibbsite.sample.sieve import Shortlists
 from gibbsite.sample.state import Model
 from gibbsite.sample.tallies import Tallies
 
@@ -60,7 +61,7 @@ class Contrast:
         traits = np.vstack([traits, traits_of(corpus.codes, ours.edges, corpus.letters)])
         chosen = np.repeat([0, 1], [len(theirs.records), len(ours.records)])
         strata = stratify(traits, chosen)
-        self._control, self._sides = control, (theirs, ours)
+        self.control, self._sides = control, (theirs, ours)
         self._longest, self._traits = longest, traits[chosen == 1]
         # The last stratum takes the records that have no counterpart.
         kinds, numbers = np.unique(
@@ -75,7 +76,7 @@ class Contrast:
             )
 
     def usual_counts(self, shapes: Shapes) -> np.ndarray:
-        return self._control.usual_counts(shapes, self._longest, self._traits)
+        return self.control.usual_counts(shapes, self._longest, self._traits)
 
     def gains(self, model: Model, motifs: Tallies, rng: np.random.Generator) -> Gains:
         tables = np.zeros((motifs.size, self._count, len(_AMOUNTS), 2))

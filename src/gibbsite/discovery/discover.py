@@ -3,14 +3,18 @@
 import logging
 import math
 
+import numpy as np
+
 from gibbsite.discovery.arrangement import Arrangement
-from gibbsite.discovery.catalogue import Catalogue, Entry, Report
+from gibbsite.discovery.catalogue import Catalogue, Report
 from gibbsite.discovery.control import arranged
+from gibbsite.discovery.entries import Entry
 from gibbsite.discovery.job import Job
 from gibbsite.discovery.problem import Problem, pose
 from gibbsite.discovery.repeats import as_motifs
 from gibbsite.discovery.result import Discovered, FoundMotif
 from gibbsite.discovery.sites import site_fields
+from gibbsite.discovery.spacing import Placed, pairs_among
 from gibbsite.errors import InputError
 from gibbsite.provenance import Stopwatch
 from gibbsite.sequences import gather
@@ -38,7 +42,23 @@ def discover(job: Job, clock: Stopwatch, report: Report) -> Discovered:
             "one's mode. The others ended elsewhere, and are left out."
         )
     repeated = as_motifs(repeats, job.inputs.sequences.alphabet)
-    return Discovered(motifs, repeated, problem.word_length - 1, {})
+    with clock("pairs"):
+        unique = (problem.evidence.codes < problem.evidence.letters) & ~catalogue.banned
+        real = [
+            _placed(m, e, records, unique)
+            for m, e in zip(motifs, entries, strict=True)
+            if m.significant
+        ]
+        pairs = pairs_among(real, records.given)
+    return Discovered(motifs, repeated, problem.word_length - 1, {}, pairs)
+
+
+def _placed(motif: FoundMotif, entry: Entry, records: Arrangement, unique: np.ndarray) -> Placed:
+    starts, _ = records.sites_as_given(
+        entry.calls.starts, entry.calls.reverse, len(entry.counts) + entry.calls.gaps
+    )
+    counted = unique[entry.calls.starts[np.argsort(starts, kind="stable")]]
+    return Placed.of(motif.id, motif.sites.select(counted), len(records.given))
 
 
 def _pose(job: Job) -> tuple[Arrangement, Problem]:
@@ -55,8 +75,8 @@ def _pose(job: Job) -> tuple[Arrangement, Problem]:
 
 def _report(name: str, entry: Entry, records: Arrangement, problem: Problem) -> FoundMotif:
     (posterior, verdict, place, *_), calls = entry
-    width = len(posterior.mean)
-    starts, reverse = records.sites_as_given(calls.starts, calls.reverse, width)
+    width, posterior = len(posterior.mean), posterior.with_spacer_columns()
+    starts, reverse = records.sites_as_given(calls.starts, calls.reverse, width + calls.gaps)
     called = site_fields(name, records.given, calls._replace(starts=starts, reverse=reverse), width)
     if entry.finalist.control_share is not None:
         called["control_share"] = entry.finalist.control_share
@@ -72,8 +92,9 @@ def _report(name: str, entry: Entry, records: Arrangement, problem: Problem) -> 
         bits_interval=posterior.bits_interval,
         background=posterior.background,
         convergence=posterior.convergence,
-        place=records.place_as_given(place, width, len(problem.anchors) == 1),
+        place=records.place_as_given(place, len(posterior.mean), len(problem.anchors) == 1),
         forward_only=problem.everything.strands == 1,
+        spacer=posterior.spacer,
         **called,
     )
     # Show the strand that most sites are on: in transcripts or promoters, it may be the only one.

@@ -46,9 +46,10 @@ class Draws(NamedTuple):
 
 
 def sweep_everything(problem: Problem, motifs: Tallies) -> np.ndarray:
-    """Whose chains do. Only those on shortlists can learn a preferred place."""
+    """Whose chains do. Only those on shortlists can learn a preferred place, or gaps."""
     small = len(problem.evidence.codes) <= TUNING.swept_letters
-    return problem.options.textbook | (motifs.sites == 0) | (small & (motifs.anchors == NO_ANCHOR))
+    plain = (motifs.anchors == NO_ANCHOR) & (motifs.spacers[:, 0] == 0)
+    return problem.options.textbook | (motifs.sites == 0) | (small & plain)
 
 
 def schedule_of(chains: int, sweeps: int) -> Schedule:
@@ -91,7 +92,10 @@ def listed_draws(
         norms = np.sqrt((first**2).sum() * np.einsum("dcwk,dcwk->dc", later, later))
         on_motif = np.einsum("dcwk,wk->dc", later, first) >= TUNING.agreement * norms + 1e-9
         tallies = own, places[motif], own[:, :, 0].sum(axis=2), on_motif
-        trials, seeded = problem.sampled.trials[width], np.ones(chains, np.bool_)
+        trials, seeded = (
+            problem.sampled.trials[width + starts.spacers[motif, 1]],
+            np.ones(chains, np.bool_),
+        )
         found.append(
             Draws(starts.select(np.array([motif])), *run, trials, seeded, each[motif], *tallies)
         )

@@ -19,11 +19,12 @@ from gibbsite.discovery.search import Field
 from gibbsite.discovery.significance import Verdict, doubt, judge
 from gibbsite.discovery.tuning import TUNING
 from gibbsite.gibbs import MIXED
-from gibbsite.model.places import PLACES, ZONES
+from gibbsite.model.places import GAPS, ZONES
 from gibbsite.model.windows import ZOOPS
 from gibbsite.sample.listed import Schedule, run_chains
 from gibbsite.sample.probabilities import site_probabilities
-from gibbsite.sample.shortlist import Shortlists, bars_for, shortlist
+from gibbsite.sample.shortlist import bars_for, shortlist
+from gibbsite.sample.sieve import Shortlists
 from gibbsite.sample.surroundings import Sites, typical_sites
 from gibbsite.sample.tallies import NO_ANCHOR, Tallies
 
@@ -111,7 +112,7 @@ def _on_shortlists(
 
     def sites_under(tallies: Tallies) -> Sites:
         chances = site_probabilities(pieces, model, lists, tallies, rng).sites
-        return typical_sites(pieces, lists, chances, means.widths, np.arange(means.size))
+        return typical_sites(pieces, lists, chances, means.spans, np.arange(means.size))
 
     doubts = field.doubts
     if pieces.site_model == ZOOPS:  # the chains may have moved on to something vaguer
@@ -120,7 +121,9 @@ def _on_shortlists(
         )
 
     # A preference is tested on sites that were drawn without it, or they would confirm any.
-    either_strand = sites_under(means._replace(places=means.places * (np.arange(PLACES) < ZONES)))
+    even = means.places.copy()
+    even[:, ZONES:GAPS] = 0
+    either_strand = sites_under(means._replace(places=even))
     anywhere = sites_under(means._replace(anchors=np.full(means.size, NO_ANCHOR)))
     places = preferences(pieces, list(problem.anchors), means, anywhere, either_strand)
     discounts = doubts + markov_discounts(problem, either_strand)

@@ -66,6 +66,7 @@ def run_job(job: Job, report: Report = lambda *_: None) -> FindResult:
             motifs = [replace(m, matches=own) for m, own in zip(motifs, matches, strict=True)]
     if inputs.regions:
         motifs = [replace(m, sites=inputs.regions.place(m.sites, symbols=True)) for m in motifs]
+        motifs = [replace(m, sites=m.sites.with_last("gap")) for m in motifs]
     run = job.run | {
         "threads": thread_count(),
         "alphabet": inputs.sequences.alphabet.name,
@@ -73,4 +74,4 @@ def run_job(job: Job, report: Report = lambda *_: None) -> FindResult:
         "background_order": found.background_order,
         "timings": clock.seconds,
     }
-    return FindResult(motifs, inputs, run, found.repeats, found.by_group, library)
+    return FindResult(motifs, inputs, run, found.repeats, found.by_group, library, found.pairs)

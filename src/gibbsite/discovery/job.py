@@ -72,6 +72,8 @@ class JobReader:
             raise OptionError(
                 "scores and groups go with neither a start prior's file nor this background"
             )
+        if inputs.outcome and options.gaps:
+            raise OptionError("gap goes with neither scores nor groups")
         run = {
             "parameters": self._recorded | named,
             "seed": int(options.seed),

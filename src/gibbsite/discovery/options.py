@@ -46,6 +46,7 @@ class FindOptions:
     all_evidence: bool = False
     seed: int = 0
     anchor: str = "auto"
+    gap: int | tuple[int, int] | str | None = None
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -65,6 +66,8 @@ class FindOptions:
         if self.background_prior is not None and self.background != "sampled":
             raise OptionError("background_prior applies only to the background 'sampled'")
         self.widths(nucleic=True)
+        if self.gaps and self.textbook:
+            raise OptionError("gap needs the blocked sampler, seeded chains and a fixed background")
 
     @property
     def textbook(self) -> bool:
@@ -75,12 +78,21 @@ class FindOptions:
         """The narrowest and the widest motif allowed."""
         if self.width is None:
             return (4, 30) if nucleic else (3, 50)
-        ends: Any = self.width
-        if isinstance(ends, str):
-            ends = [int(end) if end.strip().isdecimal() else ends for end in ends.split("-")]
-        ends = list(ends) if isinstance(ends, tuple | list) else [ends]
-        for end in ends:
-            check_range("width", end, limits.MIN_WIDTH, limits.MAX_WIDTH)
-        if not 1 <= len(ends) <= 2 or ends[0] > ends[-1]:
-            raise OptionError(f"width must be W or MIN-MAX, not {self.width!r}")
-        return int(ends[0]), int(ends[-1])
+        return _range("width", self.width, limits.MIN_WIDTH, limits.MAX_WIDTH)
+
+    @property
+    def gaps(self) -> tuple[int, int] | None:
+        """The least and the most letters between two blocks, if they were asked for."""
+        return None if self.gap in (None, "none") else _range("gap", self.gap, 0, limits.MAX_GAP)
+
+
+def _range(name: str, given: Any, least: int, most: int) -> tuple[int, int]:
+    ends = given
+    if isinstance(ends, str):
+        ends = [int(end) if end.strip().isdecimal() else ends for end in ends.split("-")]
+    ends = list(ends) if isinstance(ends, tuple | list) else [ends]
+    for end in ends:
+        check_range(name, end, least, most)
+    if not 1 <= len(ends) <= 2 or ends[0] > ends[-1]:
+        raise OptionError(f"{name} must be one number or MIN-MAX, not {given!r}")
+    return int(ends[0]), int(ends[-1])

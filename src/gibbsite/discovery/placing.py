@@ -9,7 +9,7 @@ import numpy as np
 from gibbsite.compiled.jit import parallel
 from gibbsite.discovery.tuning import TUNING
 from gibbsite.model.pieces import Pieces, zone_of
-from gibbsite.model.places import EVEN_STRANDS, PLACES, ZONES, log_preference
+from gibbsite.model.places import EVEN_STRANDS, GAPS, ZONES, log_preference
 from gibbsite.motif import SIGNIFICANCE
 from gibbsite.sample.state import NO_MIRROR
 from gibbsite.sample.surroundings import Sites
@@ -70,7 +70,9 @@ def anchored(pieces: Pieces, motifs: Tallies, sites: Sites, shifts: np.ndarray) 
     places, evidence = _survey(pieces, motifs, sites, shifts)
     best = np.arange(motifs.size), evidence[..., 0].argmax(axis=1)
     anchors = np.where(evidence[best].sum(axis=1) > TUNING.preference, best[1], NO_ANCHOR)
-    return motifs._replace(places=places[best], anchors=anchors)
+    return motifs._replace(
+        places=np.hstack([places[best], motifs.places[:, GAPS:]]), anchors=anchors
+    )
 
 
 def preferences(
@@ -87,10 +89,10 @@ def preferences(
         log_ps = np.minimum(np.log([len(names), 1]) - evidence, 0) / math.log(10)
         own = motifs.anchors[motif] == anchor  # then the chains' sites are the better estimate
         counts = motifs.places[motif] if own else by_strand.places[motif, anchor]
-        zones = _peak(counts[:ZONES], pieces.masses[anchor, motifs.widths[motif], ZONES:])
+        zones = _peak(counts[:ZONES], pieces.masses[anchor, anywhere.widths[motif], ZONES:])
         low, high = (pieces.anchors.lows[anchor] + zones * pieces.anchors.steps[anchor]).tolist()
         directed = pieces.corpus.strands == 2 and motifs.mirrors[motif] == NO_MIRROR
-        share = float(counts[ZONES] / max(counts[ZONES:].sum(), 1)) if directed else None
+        share = float(counts[ZONES] / max(counts[ZONES:GAPS].sum(), 1)) if directed else None
         found.append(Place(names[anchor], low, high, float(log_ps[0]), share, float(log_ps[1])))
     return found
 
@@ -114,8 +116,9 @@ def _peak(counts: np.ndarray, masses: np.ndarray) -> np.ndarray:
 
 def _survey(pieces: Pieces, motifs: Tallies, sites: Sites, shifts: np.ndarray) -> _Survey:
     shape = motifs.size, len(pieces.masses)
-    survey = _Survey(np.zeros((*shape, PLACES), np.int32), np.zeros((*shape, 2)))
+    survey = _Survey(np.zeros((*shape, GAPS), np.int32), np.zeros((*shape, 2)))
     work = shape[1] * (5 * len(sites.starts) + 10_000 * motifs.size)
+    motifs = motifs._replace(widths=motifs.spans)
     _tally(motifs.size, pieces, motifs, sites, shifts, survey, work=work)
     return survey
 

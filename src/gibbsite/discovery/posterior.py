@@ -1,6 +1,6 @@
 """A motif's posterior, summed up from its chains' draws."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,8 +9,10 @@ from gibbsite.compiled.random import new_streams
 from gibbsite.discovery.draws import Draws
 from gibbsite.gibbs import worst_mixing
 from gibbsite.model.dirichlet import Mixture, columns_given
+from gibbsite.model.places import GAPS
+from gibbsite.motif import Spacer
 from gibbsite.sample.state import NO_MIRROR, Model
-from gibbsite.sample.tallies import Tallies
+from gibbsite.sample.tallies import GAP_PRIOR, Tallies
 
 TALLIES = 64
 _SUMMARY_DRAWS = 256
@@ -66,6 +68,26 @@ class Posterior:
     bits_interval: np.ndarray  # [lower and upper, column]
     background: np.ndarray
     convergence: Convergence
+
+    @property
+    def spacer(self) -> Spacer | None:
+        column, least, most = self.draws.spacers[0].tolist()
+        seen = self.draws.places[0, GAPS + least : GAPS + most + 1] + GAP_PRIOR
+        shares = np.round(seen / seen.sum(), 6).tolist()
+        return Spacer(column, dict(enumerate(shares, least))) if column else None
+
+    def with_spacer_columns(self) -> "Posterior":
+        """With columns of background for the commonest gap."""
+        if not (spacer := self.spacer):
+            return self
+        at, chains, usual = [spacer.column] * spacer.commonest, self.convergence, self.background
+        return replace(
+            self,
+            mean=np.insert(self.mean, at, usual, axis=0),
+            interval=np.insert(self.interval, at, usual, axis=1),
+            bits_interval=np.insert(self.bits_interval, at, information(usual), axis=1),
+            convergence=replace(chains, matrices=np.insert(chains.matrices, at, usual, axis=2)),
+        )
 
 
 def summarise(draws: Draws, rng: np.random.Generator) -> Posterior:

@@ -19,7 +19,7 @@ from gibbsite.discovery.contrast import Contrast
 from gibbsite.discovery.control import Control
 from gibbsite.discovery.options import CHAINS, FindOptions
 from gibbsite.errors import InputError, OptionError
-from gibbsite.limits import MAX_CHAIN_SITES
+from gibbsite.limits import MAX_CHAIN_SITES, MAX_WIDTH
 from gibbsite.model.background import Background, fitted_to, predict
 from gibbsite.model.calibration import (
     Cells,
@@ -125,6 +125,11 @@ class Problem:
             correct(self.everything, cells, corrections(source, cells))
         if source.letters > 4:
             expect_initiators(self.everything)
+
+    def widened(self) -> Self:
+        """With room for two blocks and a gap."""
+        wide = replace(self, widest=MAX_WIDTH)
+        return wide.against(self.contrast.control) if self.contrast else wide
 
     def against(self, control: Control) -> Self:
         """With the control to compare motifs in."""

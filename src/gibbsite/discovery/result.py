@@ -18,7 +18,7 @@ from gibbsite.logo import logo
 from gibbsite.matching import Match, named_together
 from gibbsite.motif import Motif
 from gibbsite.scanning.enrichment import Enrichment, enrichment_of
-from gibbsite.sequences import Sequences
+from gibbsite.sequences import Sequences, turned
 from gibbsite.table import Table, labels, strand_column
 
 
@@ -61,17 +61,15 @@ class FoundMotif(Motif):
 
     def reverse_complement(self) -> Self:
         """Its sites turn round with it. Its matches are dropped."""
-        letters = self.sites.stored["site"].view(np.uint8).reshape(-1, self.width)
-        codes = 3 - self.alphabet.encode(letters[:, ::-1].tobytes())
-        turned: dict[str, Any] = {
+        sites: dict[str, Any] = {
             "strand": strand_column(self.sites.stored["strand"].index == 0),
-            "site": self.alphabet.spell(codes).view(f"S{self.width}"),
+            "site": turned(self.sites.stored["site"], self.alphabet),
         }
         return replace(
             super().reverse_complement(),
             interval=self.interval[:, ::-1, ::-1],
             bits_interval=self.bits_interval[:, ::-1],
-            sites=Table(self.sites.stored | turned),
+            sites=Table(self.sites.stored | sites),
             place=self.place and self.place.turned(),
             matches=(),
             convergence=replace(
@@ -82,7 +80,9 @@ class FoundMotif(Motif):
     def logo(self) -> str:
         """Its sequence logo with error bars, as SVG."""
         title = f"{self.id} {self.consensus}"
-        return logo(self.probabilities, self.alphabet, title, interval=self.bits_interval)
+        return logo(
+            self.probabilities, self.alphabet, title, self.spacer, interval=self.bits_interval
+        )
 
     @property
     def known_as(self) -> str:
@@ -131,6 +131,7 @@ class Discovered(NamedTuple):
     repeats: Sequence[Motif]
     background_order: int
     by_group: dict[str, list[str]]
+    pairs: Table | None = None
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -143,6 +144,7 @@ class FindResult:
         repeats: Those that were set aside, each named "family" or "simple".
         by_group: With groups, the IDs of each one's motifs, best first.
         library: The known motifs.
+        spacing: The significant pairs of motifs. None with scores or groups.
     """
 
     motifs: list[FoundMotif]
@@ -151,6 +153,7 @@ class FindResult:
     repeats: Sequence[Motif]
     by_group: dict[str, list[str]]
     library: Sequence[Motif]
+    spacing: Table | None
 
     @property
     def sequences(self) -> Sequences:

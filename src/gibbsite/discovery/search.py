@@ -23,8 +23,9 @@ from gibbsite.discovery.significance import doubt
 from gibbsite.discovery.tuning import TUNING
 from gibbsite.model.windows import ZOOPS
 from gibbsite.sample.listed import Schedule, run_chains
-from gibbsite.sample.probabilities import site_probabilities
+from gibbsite.sample.probabilities import Probabilities, site_probabilities
 from gibbsite.sample.shortlist import bars_for, shortlist
+from gibbsite.sample.sieve import Shortlists
 from gibbsite.sample.surroundings import Sites, typical_sites
 from gibbsite.sample.tallies import Tallies
 
@@ -64,6 +65,30 @@ class Field(NamedTuple):
 
     def select(self, rows: np.ndarray) -> "Field":
         return Field(self.motifs.select(rows), *(values[rows] for values in self[1:]))
+
+
+def climb(
+    problem: Problem,
+    motifs: Tallies,
+    claims: np.ndarray,
+    ranks: np.ndarray,
+    rng: np.random.Generator,
+) -> tuple[Field, Shortlists, Probabilities]:
+    """One chain for each motif, on a new shortlist. The field is in their order."""
+    pieces, model = problem.searched, problem.model_for(problem.searched.site_model)
+    bars = bars_for(motifs, _LIST, _HIGHEST_BAR)
+    lists = shortlist(pieces, model, motifs, bars, rng, claims, ranks)
+    schedule = Schedule(chains=1, sweeps=TUNING.climbing_sweeps, kept=3, mean=True)
+    trace = run_chains(pieces, model, lists, motifs, schedule, rng)
+    motifs, evidence = trace.draws.means(schedule.kept), trace.evidence.mean(axis=(1, 2))
+    chances = site_probabilities(pieces, model, lists, motifs, rng)
+    gains = chances.gains if pieces.site_model == ZOOPS else None
+    score = scores(evidence, gains, motifs.counts[..., 0], motifs.widths, model.frequencies)
+    doubts = np.zeros(motifs.size) if gains is None else doubt(motifs.sites, gains[:, 0])
+    field = Field(
+        motifs, score, evidence - doubts, doubts, chances.gains, np.ones(motifs.size), ranks
+    )
+    return field, lists, chances
 
 
 class Search:
@@ -151,19 +176,9 @@ class Search:
 
     def _round(self, entrants: Field, hopefuls: int, last: bool) -> Field:
         problem, rng, corpus = self.problem, self.rng, self.problem.evidence
-        motifs, ranks = entrants.motifs, entrants.ranks
-        pieces, model = problem.searched, problem.model_for(problem.searched.site_model)
-        bars = bars_for(motifs, _LIST, _HIGHEST_BAR)
-        lists = shortlist(pieces, model, motifs, bars, rng, self.claims, ranks)
-        climb = Schedule(chains=1, sweeps=TUNING.climbing_sweeps, kept=3, mean=True)
-        trace = run_chains(pieces, model, lists, motifs, climb, rng)
-        motifs, evidence = trace.draws.means(climb.kept), trace.evidence.mean(axis=(1, 2))
-        chances = site_probabilities(pieces, model, lists, motifs, rng)
-        gains = chances.gains if pieces.site_model == ZOOPS else None
-        score = scores(evidence, gains, motifs.counts[..., 0], motifs.widths, corpus.frequencies)
-        doubts = np.zeros(motifs.size) if gains is None else doubt(motifs.sites, gains[:, 0])
-        evidence = evidence - doubts
-
+        pieces = problem.searched
+        field, lists, chances = climb(problem, entrants.motifs, self.claims, entrants.ranks, rng)
+        motifs, score, evidence = field[:3]
         ranked = np.argsort(-score, kind="stable")
         ranked = ranked[motifs.sites[ranked] > min(len(pieces.records) // 100, _FEWEST_SITES)]
         ranked = ranked[distinct(motifs.select(ranked), corpus)]
@@ -180,7 +195,7 @@ class Search:
         ranked, ranks = ranked[going_on][:_MOST_CANDIDATES], np.zeros(motifs.size, np.uint8)
         ranks[ranked] = ranks_in_order(len(ranked)) * (evidence[ranked] > TUNING.clear * (not last))
         claim(self.claims, lists, chances, motifs.widths, ranks)
-        field = Field(motifs, score, evidence, doubts, chances.gains, shares, ranks).select(ranked)
+        field = field._replace(scores=score, shares=shares, ranks=ranks).select(ranked)
         return self._reframed(
             field, typical_sites(pieces, lists, chances.sites, motifs.widths, ranked)
         )

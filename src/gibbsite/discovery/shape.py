@@ -31,6 +31,7 @@ class Rules(NamedTuple):
     least_information: float
     least_share: float
     least_edge: float  # that the first and the last column must gain
+    lost_site_cost: float
     palindrome_cost: float
 
 
@@ -41,7 +42,7 @@ def rules_for(problem: Problem) -> Rules:
     related = corpus.letters > 4 and corpus.lengths.max() > MAX_WIDTH
     least = (0.0, TUNING.column_share) if related else (TUNING.column_information, 0.0)
     edge = TUNING.peptide_edge if corpus.letters > 4 and not related else -math.inf
-    costs = edge, TUNING.palindrome_cost
+    costs = edge, TUNING.lost_site_cost, TUNING.palindrome_cost
     return Rules(problem.narrowest, problem.widest, palindromes, *least, *costs)
 
 
@@ -52,15 +53,22 @@ class Shapes(NamedTuple):
 
 
 def reshaped(
-    problem: Problem, corpus: Corpus, sites: Sites, frames: list[int]
+    problem: Problem,
+    corpus: Corpus,
+    sites: Sites,
+    frames: list[int],
+    bounds: np.ndarray | None = None,
 ) -> tuple[Tallies, np.ndarray]:
     """For each alignment, the run of columns with the highest marginal likelihood.
 
     It is centred in the narrowest of `frames` that fits. Also returns the column of the old sites
-    at which each new motif begins.
+    at which each new motif begins. `bounds[alignment]` has the first and the end that it may have.
     """
     count, span = len(sites.widths), sites.widths.max(initial=0) + 2 * MARGIN
     around = surroundings(corpus, sites, np.full(count, -MARGIN), span)
+    if bounds is not None:  # the other columns are as if past the records' ends
+        outside = ~np.not_equal(*(np.arange(span) - MARGIN < bounds.T[..., None]))
+        around.counts[outside], around.log_surprise[outside] = 0, 0
     shapes = Shapes(np.zeros(count, np.int64), np.zeros(count, np.int64), np.zeros(count, np.bool_))
     arguments = around, sites.widths, problem.priors, rules_for(problem), shapes
     _choose(count, *arguments, work=around.counts.size * 200)
@@ -95,9 +103,12 @@ def _choose(
         sites += counts[span // 2, letter]
     for column in range(span):
         baseline[column] = -rules.least_information * sites
+        lost = sites
         for letter in range(letters):
             tally[letter] = counts[column, letter]
             baseline[column] -= tally[letter] * math.log(model.frequencies[letter])
+            lost -= tally[letter]
+        baseline[column] -= rules.lost_site_cost * max(lost, 0)
         gains[column] = baseline[column] + log_marginal(model.columns, tally)
         # An empty column earns nothing by being plainer than the background expects there.
         surprise = around.log_surprise[index, column]

@@ -22,6 +22,7 @@ from gibbsite.motif import SIGNIFICANCE
 class Verdict(NamedTuple):
     log_p: float
     in_control: bool  # whether only the control keeps the motif from being significant
+    evidence: float  # the log Bayes factor, less the doubts
 
 
 def doubt(sites: np.ndarray, gains: np.ndarray) -> np.ndarray:
@@ -56,6 +57,5 @@ def judge(
     alone = log_p = np.minimum(doubts - log_factors - TUNING.slack, 0)
     if against_control is not None:
         log_p = np.clip(math.log(TUNING.contrast_tries) + log_p_of(against_control), alone, 0)
-    return list(
-        map(Verdict, log_p.tolist(), (is_significant(alone) & ~is_significant(log_p)).tolist())
-    )
+    shared = is_significant(alone) & ~is_significant(log_p)
+    return list(map(Verdict, log_p.tolist(), shared.tolist(), (log_factors - doubts).tolist()))

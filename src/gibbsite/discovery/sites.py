@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from gibbsite.alphabet import information
 from gibbsite.compiled.jit import parallel
 from gibbsite.discovery.claims import BANNED, FOR_GOOD, claim
 from gibbsite.discovery.posterior import TALLIES
@@ -12,9 +13,11 @@ from gibbsite.discovery.problem import Problem
 from gibbsite.model.pieces import Pieces
 from gibbsite.model.windows import OOPS, SITE_MODELS
 from gibbsite.sample.probabilities import site_probabilities
-from gibbsite.sample.shortlist import Shortlists, bars_for, shortlist
+from gibbsite.sample.shortlist import bars_for, gaps_in, shortlist
+from gibbsite.sample.sieve import Shortlists
 from gibbsite.sample.tallies import Tallies
 from gibbsite.sequences import Sequences, site_table
+from gibbsite.table import Table
 
 _HIGHEST_BAR, _LIST = 0.004, 12_000  # low enough to move no probability by 0.02
 
@@ -23,14 +26,23 @@ class Calls(NamedTuple):
     starts: np.ndarray  # flat positions in the corpus, on the forward strand
     reverse: np.ndarray
     probabilities: np.ndarray
+    gaps: np.ndarray
     expected: float  # the sum over all windows
+
+    def select(self, kept: np.ndarray) -> "Calls":
+        lost = self.probabilities.sum() - self.probabilities[kept].sum()
+        return Calls._make([*(column[kept] for column in self[:4]), self.expected - lost])
 
 
 def site_fields(name: str, sequences: Sequences, calls: Calls, width: int) -> dict[str, Any]:
-    """Those of a `FoundMotif`. Its doubtful calls tell how often chance gives such a match."""
-    order = np.argsort(calls.starts, kind="stable")
-    places = calls.starts[order], width, calls.reverse[order]
-    sites = site_table(name, sequences, *places, probability=calls.probabilities[order])
+    """Those of a `FoundMotif`. Its doubtful calls tell how often chance gives such a match.
+
+    `width` leaves out any gap.
+    """
+    calls = calls.select(np.argsort(calls.starts, kind="stable"))
+    places = calls.starts, width + calls.gaps, calls.reverse
+    sites = site_table(name, sequences, *places, probability=calls.probabilities)
+    sites = Table(sites.stored | {"gap": calls.gaps})
     without = max(len(sequences) - calls.expected, len(sequences) / 2)
     return {
         "sites": sites,
@@ -67,11 +79,17 @@ def call_sites(
     bars = bars_for(motifs, _LIST, _HIGHEST_BAR)
     lists = shortlist(pieces, model, motifs, bars, rng, claims, ranks, waived=BANNED)
     chances = site_probabilities(pieces, model, lists, draws, rng, copies=True)
-    claim(claims, lists, chances, motifs.widths, ranks)
+    claim(claims, lists, chances, motifs.spans, ranks)
+    gaps = gaps_in(lists, motifs)
+    for motif in np.flatnonzero(motifs.spacers[:, 0]):
+        own = slice(*lists.offsets[motif : motif + 2])
+        _pool_gaps(
+            motifs.select(np.array([motif])), lists.starts[own], gaps[own], chances.sites[own]
+        )
     rule = _Rule(
         0.0 if pieces.site_model == OOPS else 0.5,
         asked in ("oops", "zoops"),
-        motifs.widths,
+        motifs.spans,
         ranks,
         claims,
     )
@@ -82,8 +100,21 @@ def call_sites(
         called = windows[first : first + int(count)]
         starts = lists.starts[called].astype(np.int64)
         probabilities = chances.sites[called].astype(np.float64)
-        found.append(Calls(starts >> 1, starts & 1 == 1, np.minimum(probabilities, 1), expected))
+        places = starts >> 1, starts & 1 == 1
+        found.append(
+            Calls(*places, np.minimum(probabilities, 1), gaps[called].astype(int), expected)
+        )
     return found
+
+
+def _pool_gaps(motif: Tallies, starts: np.ndarray, gaps: np.ndarray, chances: np.ndarray) -> None:
+    """Of the windows that share their firmer block, the likeliest gets the chances of all."""
+    bits, column = information((motif.matrix(0) + 1e-3) / motif.sites[0]), motif.spacers[0, 0]
+    at_the_end = (starts & 1 == 1) == (bits[:column].sum() > bits[column:].sum())
+    groups = np.unique(starts + 2 * gaps * at_the_end, return_inverse=True)[1]
+    totals, likeliest = np.bincount(groups, chances), np.lexsort((-chances, groups))
+    chances[:] = 0
+    chances[likeliest[np.diff(groups[likeliest], prepend=-1) > 0]] = totals
 
 
 @parallel
@@ -102,8 +133,8 @@ def _call(
     while window < end:
         start, chance, best = lists.starts[window] >> 1, chances[window], window
         window += 1
-        if window < end and lists.starts[window] >> 1 == start:
-            best = window if chances[window] > 1.001 * chance else best
+        while window < end and lists.starts[window] >> 1 == start:
+            best = window if chances[window] > 1.001 * chances[best] else best
             chance, window = chance + chances[window], window + 1
         expected, chances[best] = expected + chance, chance
         if chance < rule.least:

@@ -81,7 +81,7 @@ def _tails(outcome: Outcome, traits: np.ndarray) -> list[tuple[str, np.ndarray]]
 
 def _search_each(job: Job, subsets: list[np.ndarray], report: Report) -> list[Discovered | None]:
     """The first learns what all share. The others run side by side, as half of each is Python."""
-    inputs, threads = job.inputs, thread_count()
+    inputs, options, threads = job.inputs, replace(job.options, gap="none"), thread_count()
     workers = min(threads, len(subsets) - 1)
 
     def search(records: np.ndarray, threads: int = threads // workers) -> Discovered | None:
@@ -92,7 +92,9 @@ def _search_each(job: Job, subsets: list[np.ndarray], report: Report) -> list[Di
         own = Inputs(inputs.sequences.select(records), regions, inputs.sequences, None, described)
         try:
             with using_threads(threads):
-                return discover(replace(job, inputs=own), Stopwatch(), lambda *_: None)
+                return discover(
+                    replace(job, inputs=own, options=options), Stopwatch(), lambda *_: None
+                )
         except InputError:  # its few records are too short, or all unknown
             return None
 

@@ -53,6 +53,7 @@ class Tuning(NamedTuple):
     column_information: float = 0.02  # what an edge column of DNA must tell about each site
     column_share: float = 0.6  # of the average column's gain, for one of related proteins
     peptide_edge: float = 3.0  # for one of peptides, whose spacers cost next to nothing
+    lost_site_cost: float = 2.0  # for a site that a column would push past an end, or into padding
     palindrome_cost: float = 2.0  # for having tried every axis
     preference: float = 1.0  # with less evidence for a place, sites are taken to lie anywhere
 
@@ -67,6 +68,21 @@ class Tuning(NamedTuple):
     trace: float = 0.2  # the share of a family's flanks that its remnants show
     part: float = 0.75  # the containment at which a matrix is part of a repeat
     periodic: float = 0.93  # the share of a simple repeat that its own shift matches
+
+    # Classes of peptides, and variants of a motif
+    longest_peptide: int = 30
+    class_gain: float = 3.0  # that one more class must add to the evidence
+    compositional: float = 0.4  # a class with this share of its weight in all columns alike is none
+    variant_gain: float = 0.35  # for each site, that splits a motif of DNA in two
+
+    # Two blocks
+    joined: int = 8  # the best motifs that are tried with `--gap`
+    flank_words: int = 2  # that are tried as the other block, on each side
+    flank_gaps: tuple[int, int] = (0, 22)  # at which those are looked for, without `--gap`
+    gap_reach: tuple[int, int] = (8, 12)  # below and above the commonest, without `--gap`
+    side_by_side: float = 0.25  # the share of two motifs' sites that makes them neighbours
+    block_information: float = 1.0  # that each block needs
+    join_gain: float = 5.0  # over the motifs that it replaces
 
     # Sampling
     swept_letters: int = 50_000  # in no more, chains sweep every window

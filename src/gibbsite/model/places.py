@@ -16,10 +16,12 @@ import numpy as np
 from gibbsite.compiled.jit import helper, inline
 from gibbsite.compiled.memory import scratch
 from gibbsite.compiled.random import gamma, uniform
+from gibbsite.limits import MAX_GAP
 from gibbsite.model.dirichlet import log_beta
 
 ZONES = 256
-PLACES = ZONES + 2  # sites are counted by zone, and then by strand
+GAPS = ZONES + 2  # sites are counted by zone, then by strand, and from here on by gap
+PLACES = GAPS + MAX_GAP + 1
 EVEN_STRANDS = np.array([0.0, 2.0, 1.0, 1.0])
 _NODES = 2 * ZONES
 _FIRST_SPLIT, _LATER_SPLIT = 0.1, 0.5  # prior probabilities

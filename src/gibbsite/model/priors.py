@@ -21,6 +21,16 @@ def default_prior(frequencies: np.ndarray, fixed_width: bool, peptides: bool) ->
     return mixture(np.append(weights, weights.sum()), np.vstack([alphas, 200 * frequencies]))
 
 
+def anchor_prior(frequencies: np.ndarray) -> Mixture:
+    """For classes of peptides: a column is free, or has a loose preference, or is an anchor.
+
+    An anchor has exceptions, or else every peptide that has one would pass for an outlier.
+    """
+    anchors = 10 * frequencies + 20 * np.eye(len(frequencies))
+    alphas = np.vstack([np.outer([1000, 60, 10], frequencies), anchors])
+    return mixture([0.4, 0.2, 0.15, *0.25 * frequencies], alphas)
+
+
 def protein_frequencies() -> np.ndarray:
     """Typical amino acid frequencies: the mean of the default prior."""
     weights, alphas = _recode3()

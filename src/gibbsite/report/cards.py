@@ -35,6 +35,7 @@ class Card:
         self.lined_up = self._lined_up()
         likeliest = greatest(motif.sites["probability"], self.listed)
         self.sites, columns = motif.sites.select(likeliest).compacted(), motif.sites.columns[1:]
+        columns = [name for name in columns if name != "gap" or motif.spacer]
         self.columns = [*dict.fromkeys([*(c for c in _FIRST_COLUMNS if c in columns), *columns])]
 
     @property

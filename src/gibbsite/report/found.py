@@ -35,6 +35,8 @@ def found_files(result: "FindResult") -> dict[str, str]:
     if result.regions:
         files["sites.bed"] = _bed(sites)
     files["counts.tsv"] = tsv(result.counts)
+    if result.spacing is not None:
+        files["spacing.tsv"] = tsv(result.spacing)
     if result.known:
         files["known.tsv"] = tsv(result.known.grouped)
     if result.differences and result.by_group:
@@ -97,4 +99,5 @@ def _record(motif: "FoundMotif") -> dict[str, Any]:
         "place": motif.place and asdict(motif.place),
         "control_share": round(motif.control_share, 6),
         "groups": motif.groups,
+        "spacer": motif.spacer and asdict(motif.spacer),
     }

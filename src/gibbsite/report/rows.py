@@ -40,7 +40,10 @@ def framed(motif: Motif, title: str, offset: int, columns: int) -> Markup:
 
 
 def thumbnail(motif: Motif) -> Markup:
-    return framed(motif, motif.consensus, 0, motif.width)
+    columns = motif.width - (motif.spacer.commonest if motif.spacer else 0)
+    return Markup(
+        logo(motif.probabilities, motif.alphabet, motif.consensus, motif.spacer, frame=(0, columns))
+    )
 
 
 def positions(inputs: Inputs, records: np.ndarray, middles: np.ndarray, anchor: str) -> Positions:

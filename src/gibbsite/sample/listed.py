@@ -1,7 +1,7 @@
 """The blocked sampler on shortlists. A chain is one task, so hundreds run in one launch.
 
-Given its list, a chain is an exact Gibbs sampler: it draws the matrix, the site rate and the
-places given the sites, and then the sites of every piece given those.
+Given its list, a chain is an exact Gibbs sampler: it draws the matrix, the site rate, the
+places and the shares of the gaps given the sites, and then the sites of every piece given those.
 """
 
 import math
@@ -13,15 +13,15 @@ from gibbsite.compiled.jit import helper, inline, parallel
 from gibbsite.compiled.memory import borrowed, give_back, scratch
 from gibbsite.compiled.random import new_streams, uniform
 from gibbsite.limits import MAX_LETTERS, MAX_WIDTH
-from gibbsite.model.pieces import LONGEST_PIECE, Pieces
-from gibbsite.model.places import PLACES, ZONES
+from gibbsite.model.pieces import Pieces
+from gibbsite.model.places import GAPS, PLACES, ZONES
 from gibbsite.model.windows import ANR, OOPS
-from gibbsite.sample.shortlist import Shortlists, letters_per_word
+from gibbsite.sample.shortlist import MOST_WINDOWS
+from gibbsite.sample.sieve import Shortlists, letters_per_word
 from gibbsite.sample.state import Model
 from gibbsite.sample.tallies import Odds, Tallies, log_marginal_over_odds, odds_of
 
-MOST_WINDOWS = 2 * LONGEST_PIECE + 1  # room for those of a piece
-WORDS = 256
+_ROOM, WORDS = MOST_WINDOWS + 1, 256
 
 
 class Schedule(NamedTuple):
@@ -34,9 +34,7 @@ class Schedule(NamedTuple):
 
 class Trace(NamedTuple):
     draws: Tallies  # a row for each motif, chain and kept sweep, in that order
-    evidence: (
-        np.ndarray
-    )  # [motif, chain, draw]: the log of an unbiased estimate of the Bayes factor
+    evidence: np.ndarray  # [motif, chain, draw]: logs of unbiased estimates of the Bayes factor
 
 
 class Listed(NamedTuple):
@@ -48,7 +46,9 @@ class Listed(NamedTuple):
     zones: np.ndarray
     words: np.ndarray
     width: int
-    slots: int  # words in a window
+    gapped: bool
+    reach: int  # sites begin at least so far apart
+    slots: int  # words in a window; a gap counts as the last
     table: np.ndarray  # [slot, word]
     odds: Odds
     sums: np.ndarray  # this and the next two are scratch space, for the windows of one piece
@@ -91,8 +91,8 @@ def _run(
     row = first_row = order[task] * schedule.kept
     odds = Odds(scratch((MAX_WIDTH, MAX_LETTERS, 1), np.float64), scratch(PLACES, np.float64))
     draws, burn_in = out.draws, schedule.sweeps - schedule.kept * schedule.thin
-    listed = listed_for(pieces, lists, motif, draws.widths[row], odds)
-    drawn = borrowed(MOST_WINDOWS, np.int32)
+    listed = listed_for(pieces, lists, motif, draws, row, odds)
+    drawn = borrowed(_ROOM, np.int32)
     words = borrowed((MAX_WIDTH, WORDS), np.int32)[: listed.slots]
     for sweep in range(schedule.sweeps):
         site_odds = odds_of(pieces, model, draws, row, stream, schedule.mean or sweep == 0, odds)
@@ -107,9 +107,12 @@ def _run(
 
 
 @inline
-def listed_for(pieces: Pieces, lists: Shortlists, motif: int, width: int, odds: Odds) -> Listed:
+def listed_for(
+    pieces: Pieces, lists: Shortlists, motif: int, tallies: Tallies, row: int, odds: Odds
+) -> Listed:
     """Its table and its scratch space are borrowed."""
     low, high = lists.offsets[motif], lists.offsets[motif + 1]
+    width, gapped = tallies.widths[row], tallies.spacers[row, 0] > 0
     return Listed(
         lists.starts[low:high],
         lists.weights[low:high],
@@ -117,12 +120,14 @@ def listed_for(pieces: Pieces, lists: Shortlists, motif: int, width: int, odds: 
         lists.zones[low:high],
         lists.words[lists.word_offsets[motif] :],
         width,
-        -(-width // letters_per_word(pieces.corpus.letters)),
+        gapped,
+        width + tallies.spacers[row, 2],
+        gapped - (-width // letters_per_word(pieces.corpus.letters)),
         borrowed((MAX_WIDTH, WORDS), np.float64),
         odds,
-        borrowed(MOST_WINDOWS, np.float64),
-        borrowed(MOST_WINDOWS, np.float64),
-        borrowed(MOST_WINDOWS, np.int32),
+        borrowed(_ROOM, np.float64),
+        borrowed(_ROOM, np.float64),
+        borrowed(_ROOM, np.int32),
     )
 
 
@@ -138,6 +143,8 @@ def tabulate(listed: Listed, letters: int, site_odds: float) -> None:
                 for word in range(size):
                     longer[word] = products[word] * odds
             size *= letters
+    for gap in range((PLACES - GAPS) * listed.gapped):
+        listed.table[listed.slots - 1, gap] = listed.odds.places[GAPS + gap]
 
 
 @inline
@@ -172,7 +179,7 @@ def sum_placements(
     sums, starts = listed.sums, listed.starts[first:]
     sums[0], log_scale, before = 1.0, 0.0, 0
     for i in range(len(stops)):
-        while (starts[np.uint64(before)] >> 1) + listed.width <= starts[i] >> 1:
+        while (starts[np.uint64(before)] >> 1) + listed.reach <= starts[i] >> 1:
             before += 1
         added = factor * weight_of(listed, first + i) * sums[np.uint64(before)]
         total = sums[i + 1] = sums[i] + added
@@ -226,6 +233,8 @@ def _draw_sites(
             for slot in range(listed.slots):
                 words[slot, listed.words[np.uint64(window * listed.slots + slot)]] += 1
         first = end
+    for gap in range((PLACES - GAPS) * listed.gapped):
+        places[GAPS + gap] = words[listed.slots - 1, gap]
     return log_total + math.log(product)
 
 

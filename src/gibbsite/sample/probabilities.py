@@ -24,9 +24,9 @@ from gibbsite.sample.listed import (
     tabulate,
     weight_of,
 )
-from gibbsite.sample.shortlist import Shortlists
+from gibbsite.sample.sieve import Shortlists
 from gibbsite.sample.state import Model
-from gibbsite.sample.tallies import Odds, Tallies, odds_of
+from gibbsite.sample.tallies import Odds, Tallies, odds_of, trials_for
 
 FULL_CREDIT = 3.0  # nats: `damped` counts a piece's gain only logarithmically beyond this
 _FITTING_STEPS = 4
@@ -37,9 +37,7 @@ class Probabilities(NamedTuple):
     sites: np.ndarray  # [window]
     rivals: np.ndarray  # [window]: its odds against no site at all, under the posterior means
     site_odds: np.ndarray  # [motif]: the prior's part in those
-    gains: (
-        np.ndarray
-    )  # [motif, 2]: the log likelihood ratio, whole and damped, if one site to a piece
+    gains: np.ndarray  # [motif, 2]: the log likelihood ratio, whole and damped; 0 under `anr`
 
 
 def site_probabilities(
@@ -80,10 +78,9 @@ def _average(
     out: Probabilities,
 ) -> None:
     motif, rows = order[task], len(draws.widths) // len(order)
-    low, high, width = lists.offsets[motif], lists.offsets[motif + 1], draws.widths[motif * rows]
-    count = used[motif]
+    low, high, count = lists.offsets[motif], lists.offsets[motif + 1], used[motif]
     odds = Odds(scratch((MAX_WIDTH, MAX_LETTERS, 1), np.float64), scratch(PLACES, np.float64))
-    listed = listed_for(pieces, lists, motif, width, odds)
+    listed = listed_for(pieces, lists, motif, draws, motif * rows, odds)
     copies, rate, sites = copies and pieces.site_model == ZOOPS, 0.2, out.sites[low:high]
     for draw in range(-_FITTING_STEPS if copies else 0, count):
         row, mean = motif * rows + max(draw, 0), draw <= 0
@@ -98,7 +95,8 @@ def _average(
             for _ in range(20 if draw < 0 else 0):  # the rate that gives a holder that many
                 rate = (expected + 1.05) / (holders + 1) * -math.expm1(-rate)
         else:
-            _add_one_site(pieces, listed, site_odds, share, sites, out.gains[motif])
+            trials = trials_for(pieces, draws, row)
+            _add_one_site(pieces, listed, trials, site_odds, share, sites, out.gains[motif])
         if draw == 0:
             out.site_odds[motif] = site_odds
         for window in range(high - low if draw == 0 else 0):
@@ -136,13 +134,14 @@ def _add_any_sites(
 def _add_one_site(
     pieces: Pieces,
     listed: Listed,
+    trials: int,
     site_odds: float,
     share: float,
     out: np.ndarray,
     gains: np.ndarray,
 ) -> None:
     """Under `oops` it is a whole record that has one site, and not each of its pieces."""
-    oops, first, unlisted = pieces.site_model == OOPS, 0, pieces.trials[listed.width]
+    oops, first, unlisted = pieces.site_model == OOPS, 0, trials
     cost, whole, damped = 0.0 if oops else math.log1p(site_odds), 0.0, 0.0
     while first < len(listed.starts):
         end, total = piece_end(listed, first), 1e-300 if oops else 1.0

@@ -11,7 +11,7 @@ from gibbsite.limits import MAX_WIDTH
 from gibbsite.model.corpus import Corpus, CorpusArrays
 from gibbsite.model.pieces import Pieces
 from gibbsite.model.windows import Windows
-from gibbsite.sample.shortlist import Shortlists
+from gibbsite.sample.sieve import Shortlists
 from gibbsite.sequences import offsets_of, positions_in
 
 MOST_COLUMNS = 3 * MAX_WIDTH
@@ -24,6 +24,13 @@ class Sites(NamedTuple):
     starts: np.ndarray  # twice the flat position, plus 1 on the reverse strand
     records: np.ndarray
     widths: np.ndarray  # [alignment]
+
+    @classmethod
+    def of(cls, corpus: Corpus, starts: np.ndarray, reverse: np.ndarray, width: int) -> "Sites":
+        """One alignment, from flat positions."""
+        records = np.searchsorted(corpus.offsets, starts, "right") - 1
+        both = (2 * starts + reverse).astype(np.int32)
+        return cls(offsets_of([len(starts)]), both, records, np.array([width]))
 
     @classmethod
     def joined(cls, parts: list["Sites"]) -> "Sites":
@@ -50,18 +57,24 @@ def sites_of(starts: np.ndarray, windows: Windows, corpus: Corpus) -> Sites:
     return Sites(offsets, starts, records, np.full(len(offsets) - 1, windows.width))
 
 
+def typical_windows(
+    lists: Shortlists, chances: np.ndarray, motifs: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Of each of `motifs`, a systematic sample of the listed windows by their `chances`.
+
+    Returns the offsets of each one's, and the windows.
+    """
+    windows, sizes = np.empty(len(chances), np.int32), np.empty(len(motifs), np.int64)
+    _pick(len(motifs), lists.offsets, chances, motifs, windows, sizes, work=2 * len(chances))
+    return offsets_of(sizes), windows[positions_in(lists.offsets[motifs], sizes)]
+
+
 def typical_sites(
     pieces: Pieces, lists: Shortlists, chances: np.ndarray, widths: np.ndarray, motifs: np.ndarray
 ) -> Sites:
-    """Of each of `motifs`, a systematic sample of the listed windows by their `chances`."""
-    windows, sizes = np.empty(len(chances), np.int32), np.empty(len(motifs), np.int64)
-    _pick(len(motifs), lists.offsets, chances, motifs, windows, sizes, work=2 * len(chances))
-    picked = windows[positions_in(lists.offsets[motifs], sizes)]
+    offsets, picked = typical_windows(lists, chances, motifs)
     return Sites(
-        offsets_of(sizes),
-        lists.starts[picked],
-        pieces.records[lists.pieces[picked]],
-        widths[motifs],
+        offsets, lists.starts[picked], pieces.records[lists.pieces[picked]], widths[motifs]
     )
 
 
@@ -91,6 +104,16 @@ def surroundings(corpus: Corpus, sites: Sites, shifts: np.ndarray, columns: int)
     out = Surroundings(counts, np.zeros((count, columns)))
     _count(count, corpus.arrays, sites, shifts, out, work=3 * len(sites.starts) * columns)
     return out
+
+
+def letters_at(corpus: Corpus, sites: Sites, columns: np.ndarray) -> np.ndarray:
+    """`[site, column]`, for one alignment. Past a record's end they are unknown."""
+    starts, reverse = sites.starts[:, None] >> 1, sites.starts[:, None] & 1
+    positions = starts + np.where(reverse, sites.widths[0] - 1 - columns, columns)
+    low, high = (corpus.offsets[sites.records + side, None] for side in (0, 1))
+    codes = corpus.codes.take(positions, mode="clip")
+    known = (low <= positions) & (positions < high) & (codes < corpus.letters)
+    return np.where(known, codes ^ 3 * reverse, corpus.letters).astype(np.uint8)
 
 
 @inline

@@ -7,28 +7,32 @@ from typing import NamedTuple
 import numpy as np
 
 from gibbsite.compiled.jit import helper, inline
+from gibbsite.compiled.random import gamma
 from gibbsite.model.pieces import Pieces
-from gibbsite.model.places import EVEN_STRANDS, PLACES, ZONES, log_preference, odds_given
+from gibbsite.model.places import EVEN_STRANDS, GAPS, PLACES, ZONES, log_preference, odds_given
 from gibbsite.sample.blocked import draw_odds
 from gibbsite.sample.marginal import Frame, log_marginal_ratio, log_odds_of_sites, site_count
 from gibbsite.sample.state import NO_MIRROR, Model
 
 NO_ANCHOR = -1
+GAP_PRIOR = 0.5  # pseudo-sites for each gap
 
 
 class Tallies(NamedTuple):
     counts: np.ndarray  # [motif, column, letter, 1], up to the widest; laid out like one lane
-    places: np.ndarray  # [motif, zone and then strand]
+    places: np.ndarray  # [motif, place]: by zone, then by strand, then by gap
     widths: np.ndarray
     mirrors: np.ndarray  # in a palindrome, column j is tied to column mirror - j
     anchors: np.ndarray  # the one that its zones count from, or NO_ANCHOR
+    spacers: np.ndarray  # [motif, 3]: the column that a gap precedes, its least and most; or zeros
 
     @classmethod
     def blank(cls, count: int, widest: int, letters: int) -> "Tallies":
         """Motifs of the greatest width, with no sites, no ties and no preferred place."""
         counts = np.zeros((count, widest, letters, 1), np.int32)
         places = np.zeros((count, PLACES), np.int32)
-        return cls(counts, places, *(np.full(count, n) for n in (widest, NO_MIRROR, NO_ANCHOR)))
+        shape = (np.full(count, n) for n in (widest, NO_MIRROR, NO_ANCHOR))
+        return cls._make([counts, places, *shape, np.zeros((count, 3), np.int64)])
 
     @classmethod
     def of(cls, matrices: Sequence[np.ndarray], widest: int, letters: int) -> "Tallies":
@@ -50,6 +54,11 @@ class Tallies(NamedTuple):
     def sites(self) -> np.ndarray:
         return self.counts[:, 0].sum(axis=(1, 2))
 
+    @property
+    def spans(self) -> np.ndarray:
+        """The letters that a site covers, with the commonest gap."""
+        return self.widths + self.places[:, GAPS:].argmax(axis=1)
+
     def matrix(self, motif: int) -> np.ndarray:
         return self.counts[motif, : self.widths[motif], :, 0]
 
@@ -69,12 +78,29 @@ class Odds(NamedTuple):
     """Against the background, and against chance."""
 
     letters: np.ndarray  # [column, letter, 1]
-    places: np.ndarray  # [zone and then strand]
+    places: np.ndarray  # [place]; for a gap, its probability
 
 
 @inline
-def _frame(pieces: Pieces, width: int) -> Frame:
-    return Frame(width, pieces.site_model, pieces.trials[width])
+def trials_for(pieces: Pieces, tallies: Tallies, row: int) -> int:
+    return pieces.trials[tallies.widths[row] + tallies.spacers[row, 1]]
+
+
+@inline
+def _frame(pieces: Pieces, tallies: Tallies, row: int) -> Frame:
+    return Frame(tallies.widths[row], pieces.site_model, trials_for(pieces, tallies, row))
+
+
+@inline
+def _middling_span(tallies: Tallies, row: int) -> int:
+    return tallies.widths[row] + (tallies.spacers[row, 1] + tallies.spacers[row, 2] >> 1)
+
+
+@inline
+def _gaps(tallies: Tallies, row: int) -> tuple[int, int]:
+    """The places that count the gaps which are allowed: none, in one block."""
+    first, last = GAPS + tallies.spacers[row, 1], GAPS + tallies.spacers[row, 2]
+    return first, last + (tallies.spacers[row, 0] > 0)
 
 
 @inline
@@ -96,10 +122,24 @@ def odds_of(
     width, anchor, places = tallies.widths[row], tallies.anchors[row], tallies.places[row]
     out.places[:] = 1
     if anchor != NO_ANCHOR:
-        odds_given(places[:ZONES], pieces.masses[anchor, width], stream, mean, out.places[:ZONES])
+        odds_given(
+            places[:ZONES],
+            pieces.masses[anchor, _middling_span(tallies, row)],
+            stream,
+            mean,
+            out.places[:ZONES],
+        )
         if _has_direction(pieces, tallies, row):
-            odds_given(places[ZONES:], EVEN_STRANDS, stream, mean, out.places[ZONES:])
-    frame, counts = _frame(pieces, width), tallies.counts[row, :width]
+            odds_given(places[ZONES:GAPS], EVEN_STRANDS, stream, mean, out.places[ZONES:GAPS])
+    (first, end), total = _gaps(tallies, row), 0.0
+    for gap in range(first, end):
+        out.places[gap] = (
+            GAP_PRIOR + places[gap] if mean else gamma(stream, GAP_PRIOR + places[gap])
+        )
+        total += out.places[gap]
+    for gap in range(first, end):
+        out.places[gap] /= total
+    frame, counts = _frame(pieces, tallies, row), tallies.counts[row, :width]
     return draw_odds(frame, model, counts, 0, tallies.mirrors[row], stream, mean, out.letters)
 
 
@@ -110,15 +150,23 @@ def log_marginal_over_odds(
     """The marginal likelihood of a row's sites, over the weight that these odds give them."""
     width, anchor, places = tallies.widths[row], tallies.anchors[row], tallies.places[row]
     counts = tallies.counts[row, :width]
-    total = log_marginal_ratio(_frame(pieces, width), model, counts, 0, tallies.mirrors[row])
+    total = log_marginal_ratio(_frame(pieces, tallies, row), model, counts, 0, tallies.mirrors[row])
     total -= log_odds_of_sites(counts, odds.letters, 0) + site_count(counts, 0) * math.log(
         site_odds
     )
     if anchor != NO_ANCHOR:
-        total += log_preference(places[:ZONES], pieces.masses[anchor, width])
+        total += log_preference(places[:ZONES], pieces.masses[anchor, _middling_span(tallies, row)])
         if _has_direction(pieces, tallies, row):
-            total += log_preference(places[ZONES:], EVEN_STRANDS)
-        for place in range(PLACES):
+            total += log_preference(places[ZONES:GAPS], EVEN_STRANDS)
+        for place in range(GAPS):
             if places[place]:
                 total -= places[place] * math.log(odds.places[place])
+    (first, end), seen = _gaps(tallies, row), 0
+    for gap in range(first, end):  # as from a Polya urn
+        total += math.lgamma(GAP_PRIOR + places[gap]) - math.lgamma(GAP_PRIOR)
+        total, seen = total - places[gap] * math.log(odds.places[gap]), seen + places[gap]
+    if seen:
+        total += math.lgamma(GAP_PRIOR * (end - first)) - math.lgamma(
+            GAP_PRIOR * (end - first) + seen
+        )
     return total

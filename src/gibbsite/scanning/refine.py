@@ -35,7 +35,8 @@ def best_hits(tables: Iterable[Table]) -> Iterator[Table]:
     pending: list[Table] = []
     for table in tables:
         table = Table.concatenate([*pending, table])
-        order = np.lexsort((table["rank"], table["record"]))  # ranks also sort by motif
+        keys = -table["score"], table["p_value"], table.stored["motif"].index, table["record"]
+        order = np.lexsort(keys)
         motifs, records = table.stored["motif"].index[order], table["record"][order]
         leads = (np.diff(motifs, prepend=-1) != 0) | (np.diff(records, prepend=-1) != 0)
         table = table.select(np.sort(order[leads]))

@@ -20,6 +20,7 @@ from gibbsite.read.background import read_word_frequencies
 from gibbsite.read.fasta import Block
 from gibbsite.read.library import MotifSource, motifs_from
 from gibbsite.read.sequences import SequenceSource, blocks_of, describe, is_path
+from gibbsite.scanning.forms import Forms
 from gibbsite.scanning.refine import best_hits, with_q_values
 from gibbsite.scanning.scanner import Scanner
 from gibbsite.scanning.stream import batches_of
@@ -82,20 +83,22 @@ class Scan:
         self._blocks, sample = _peek(blocks_of(source, mask_lowercase))
         self.alphabet = _alphabet(chosen, sample, describe(source))
         strands = self.alphabet.strands(strand, any(motif.two_sided for motif in chosen))
-        self._strands = np.array([strands if strand or m.two_sided else 1 for m in chosen])
         self._names = [motif.name or motif.id for motif in chosen]
         self._inputs = [motifs, sequences, background, *genome.values()]
-        if strand is None and self.alphabet.name == "dna" and self._strands.min() == 1:
+        if strand is None and self.alphabet.name == "dna" and not all(m.two_sided for m in chosen):
             log.info(
                 "Motifs of one strand are scanned for on that one; --strand both adds the other."
             )
         if isinstance(background, str) and background == "sequences":
             background = self._letter_counts(source, mask_lowercase) + 1
         self.background = background_frequencies(background, chosen[0], strands)
+        forms = self._forms = Forms(chosen, self.background)
+        self._strands = np.array([strands if strand or m.two_sided else 1 for m in forms.motifs])
         with using_threads(threads):
-            self._scanner = Scanner(chosen, self.alphabet, self.background, strands, p_value)
+            cutoffs = p_value * forms.shares
+            self._scanner = Scanner(forms.motifs, self.alphabet, self.background, strands, cutoffs)
         log.info(f"Background: {background_text(self.alphabet, self.background)}")
-        _warn_about(chosen, self._scanner.scores.limits, p_value)
+        _warn_about(chosen, np.bincount(forms.owners, self._scanner.scores.limits >= 0), p_value)
 
     def __iter__(self) -> Iterator[Table]:
         """There is always at least one table, which may be empty."""
@@ -104,10 +107,14 @@ class Scan:
         tables = self._all_hits(tested)
         if self._q_values:
             tables = with_q_values(tables, scores, tested)
+        tables = map(self._forms.as_given, tables)
         for table in best_hits(tables) if self._best else tables:
             public = Table({k: v for k, v in table.stored.items() if k not in ("record", "rank")})
             placed = self._regions.place(public) if self._regions else public
-            yield Table(placed.stored | {"name": Labels(self._names, table.stored["motif"].index)})
+            named = Table(
+                placed.stored | {"name": Labels(self._names, table.stored["motif"].index)}
+            )
+            yield named.with_last("gap")
 
     def write(self, path: str | os.PathLike | None = None, format: str | None = None) -> None:
         """Stream the hits to a file, or to standard output.
@@ -205,8 +212,8 @@ def _alphabet(motifs: list[Motif], sample: bytes, source: str) -> Alphabet:
     return wanted
 
 
-def _warn_about(motifs: list[Motif], limits: np.ndarray, p_value: float) -> None:
-    if short := [motif.id for motif, limit in zip(motifs, limits, strict=True) if limit < 0]:
+def _warn_about(motifs: list[Motif], reachable: np.ndarray, p_value: float) -> None:
+    if short := [motif.id for motif, can in zip(motifs, reachable, strict=True) if not can]:
         log.warning(
             f"No site of {some(short, 20)} can reach p <= {p_value:g}: "
             "short motifs need a looser cutoff."

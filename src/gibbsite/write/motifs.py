@@ -9,6 +9,7 @@ import numpy as np
 from gibbsite.errors import InputError
 from gibbsite.motif import Motif
 from gibbsite.read.library import MotifSource, motifs_from
+from gibbsite.read.motifs.meme import SPACER
 from gibbsite.write.stream import check_inputs_survive, choose_format, write_stream
 
 
@@ -35,6 +36,9 @@ def meme(motifs: Sequence[Motif], like: Motif | None = None) -> str:
             *(" " + " ".join(f"{p:.6f}" for p in column) for column in motif.probabilities),
             "",
         ]
+        if spacer := motif.spacer:
+            gaps = " ".join(f"{gap}:{share:.6f}" for gap, share in spacer.shares.items())
+            lines += [f"{SPACER}{spacer.column}, lengths {gaps}", ""]
     return "\n".join(lines) + "\n"
 
 

@@ -17,8 +17,8 @@ _DECIMALS = {
     "expected": 1,
     "odds_ratio": 2,
     "similarity": 3,
-    "log10_p_value": 2,
 }
+_DECIMALS |= dict.fromkeys(("log10_p_value", "log10_p_sharing", "log10_p_spacing"), 2)
 
 
 def tsv(table: Table) -> str:

@@ -7,7 +7,8 @@ from functools import lru_cache
 import numpy as np
 
 from gibbsite.alphabet import ALPHABETS, DNA, PROTEIN
-from gibbsite.motif import Motif
+from gibbsite.limits import MAX_WIDTH
+from gibbsite.motif import Motif, Spacer
 from gibbsite.read.motifs.matrix import (
     NUMBER,
     FormatError,
@@ -19,6 +20,8 @@ from gibbsite.read.motifs.matrix import (
     rows_of,
     split,
 )
+
+SPACER = "# spacer after column "  # a comment to other tools
 
 
 def meme(lines: list[Line]) -> Iterator[Motif | Unusable]:
@@ -49,7 +52,23 @@ def meme(lines: list[Line]) -> Iterator[Motif | Unusable]:
             background=_background(text, letters),
             log10_p=log10_of(fields.get("E") or fields.get("P", "0")),
             forward_only=bool(one_strand),
+            spacer=next((_spacer(x, len(rows)) for x in body if x.text.startswith(SPACER)), None),
         )
+
+
+def _spacer(line: Line, width: int) -> Spacer:
+    if found := re.fullmatch(
+        SPACER + r"(\d+), lengths((?: \d+:\d*\.?\d+)+)", " ".join(line.text.split())
+    ):
+        shares = {int(gap): float(share) for gap, share in re.findall(r"(\d+):(\S+)", found[2])}
+        spacer = Spacer(int(found[1]), dict(sorted(shares.items())))
+        fits = (
+            0 < spacer.column < width - spacer.commonest
+            and width - spacer.commonest + max(shares) <= MAX_WIDTH
+        )
+        if fits and min(shares.values()) > 0 and abs(sum(shares.values()) - 1) < 0.05:
+            return spacer
+    raise FormatError(line, "this spacer does not fit its matrix, or its shares do not sum to 1")
 
 
 @lru_cache(maxsize=1)

@@ -1,0 +1,128 @@
+"""Sites of two blocks: where to look for them, and which columns each block has."""
+
+import itertools
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from gibbsite.alphabet import information
+from gibbsite.discovery.placing import anchored
+from gibbsite.discovery.problem import Problem
+from gibbsite.discovery.shape import MARGIN, reshaped
+from gibbsite.discovery.tuning import TUNING
+from gibbsite.limits import MAX_GAP, MAX_WIDTH
+from gibbsite.model.corpus import Corpus
+from gibbsite.model.markov import count_words
+from gibbsite.model.places import GAPS
+from gibbsite.sample.surroundings import Sites, letters_at, surroundings
+from gibbsite.sample.tallies import Tallies
+from gibbsite.table import greatest
+
+_WORD = {4: 5, 20: 2}  # letters, by the size of the alphabet
+_SLACK = 3  # by which a first guess may miss a block's edge
+NARROWEST = 4
+
+
+class Paired(NamedTuple):
+    """Sites whose `starts` are those of the whole span."""
+
+    starts: np.ndarray
+    reverse: np.ndarray
+    gaps: np.ndarray
+    widths: tuple[int, int]
+
+    def blocks(self, corpus: Corpus) -> Sites:
+        """As two alignments."""
+        (left, right), reverse = self.widths, self.reverse
+        firsts = (
+            self.starts + reverse * (right + self.gaps),
+            self.starts + ~reverse * (left + self.gaps),
+        )
+        return Sites.joined([Sites.of(corpus, firsts[n], reverse, self.widths[n]) for n in (0, 1)])
+
+
+def weakest_run(counts: np.ndarray) -> tuple[int, int]:
+    """The inner columns that are most like a spacer."""
+    bits = information((counts + 0.1) / (counts + 0.1).sum(axis=1, keepdims=True))
+    sums = np.append(0, np.cumsum(bits.mean() / 2 - bits))[NARROWEST:-NARROWEST]
+    first, end = np.unravel_index(np.triu(sums - sums[:, None] + 1e-9).argmax(), (len(sums),) * 2)
+    return int(first) + NARROWEST, int(end) + NARROWEST
+
+
+def split(sites: Sites, counts: np.ndarray) -> Paired:
+    first, end = weakest_run(counts)
+    gaps = np.full(len(sites.starts), end - first)
+    return Paired(sites.starts >> 1, sites.starts & 1 == 1, gaps, (first, len(counts) - end))
+
+
+def with_flank_words(
+    corpus: Corpus, alignments: list[Sites], least: int, most: int, share: float
+) -> Iterator[tuple[int, Paired]]:
+    """An alignment's number, and those of its sites that have one of the commonest words beside.
+
+    Beyond chance, at least this `share` of the sites must have the word.
+    """
+    length, letters = _WORD[corpus.letters], corpus.letters
+    usual = count_words(corpus.codes, corpus.offsets, letters, length)[-1] + 1.0
+    gaps = np.arange(max(least - _SLACK, 0), most + _SLACK + 1)
+    for (number, sites), after in itertools.product(enumerate(alignments), (False, True)):
+        width, way = int(sites.widths[0]), 1 if after else -1
+        outwards = gaps[0] + np.arange(len(gaps) + length - 1)
+        flank = letters_at(corpus, sites, width + outwards if after else -1 - outwards)
+        flank = np.where(flank < letters, flank, np.int32(-len(usual)))
+        words = sum(
+            flank[:, k : k + len(gaps)] * np.int32(power)
+            for k, power in enumerate(letters ** np.arange(length)[::-way])
+        )
+        seen = np.bincount(np.extract(words >= 0, words), minlength=len(usual))
+        due = usual * (seen.sum() + 1) / usual.sum()
+        for word in greatest((seen - due) / np.sqrt(due + 1), TUNING.flank_words):
+            site, gap = np.nonzero(words == word)
+            if len(np.unique(site)) - due[word] >= share * len(flank):
+                reverse = sites.starts[site] & 1 == 1
+                starts = (sites.starts[site] >> 1) - (reverse == after) * (gaps[gap] + length)
+                widths = (width, length) if after else (length, width)
+                yield number, Paired(starts, reverse, gaps[gap], widths)
+
+
+def shaped(problem: Problem, paired: Paired, reach: tuple[int, int]) -> Tallies:
+    """The motif of these sites. Its gaps are as asked, or within `reach` of the commonest."""
+    corpus, blocks = problem.evidence, paired.blocks(problem.evidence)
+    least, most = problem.options.gaps or (0, MAX_GAP)
+    commonest = int(np.bincount(paired.gaps).argmax())
+    low, high = np.quantile(paired.gaps, [0.05, 0.95], method="nearest")
+    longest = most if problem.options.gaps else min(commonest + MARGIN + reach[1], most)
+    widest = min(problem.options.widths(corpus.letters == 4)[1], (MAX_WIDTH - longest) // 2)
+    bounds = np.array([[-MARGIN, paired.widths[0] + low], [-low, MAX_WIDTH]])
+    own = replace(problem, widest=widest, narrowest=min(problem.narrowest, widest))
+    each, firsts = reshaped(own, corpus, blocks, [], bounds)
+    around = surroundings(
+        corpus, blocks, np.full(2, -MARGIN), max(paired.widths) + 2 * MARGIN
+    ).counts
+    bits = information((around + 1) / (around + 1).sum(axis=2, keepdims=True))
+    (a, c), (b, d) = firsts + MARGIN, firsts + MARGIN + each.widths
+    # The inner edges give way, or reach further, until the gaps are within the limits.
+    while low - (grown := b - c - paired.widths[0]) < least and max(b - a, d - c) > 2:
+        b, c = (
+            (b - 1, c) if b - a > 2 and (bits[0, b - 1] < bits[1, c] or d - c <= 2) else (b, c + 1)
+        )
+    while high - grown > most and low - grown > least and c > 0 and b < bits.shape[1]:
+        if b - a + d - c + most >= MAX_WIDTH:
+            break
+        (b, c), grown = (b + 1, c) if bits[0, b] > bits[1, c - 1] else (b, c - 1), grown + 1
+    counts = np.vstack([around[0, a:b], around[1, c:d]])
+    motif = Tallies.of([counts], MAX_WIDTH, corpus.letters)
+    if not problem.options.gaps:
+        most = min(commonest - grown + reach[1], most, MAX_WIDTH - len(counts))
+        least = min(max(commonest - grown - reach[0], 0), most)
+    motif.spacers[0] = b - a, least, most
+    motif.places[0, GAPS + np.clip(commonest - grown, least, most)] = 1
+    whole = Sites.of(
+        corpus,
+        paired.starts + (paired.gaps - commonest) // 2,
+        paired.reverse,
+        sum(paired.widths) + commonest,
+    )
+    return anchored(problem.searched, motif, whole, np.array([a - MARGIN]))

@@ -1,0 +1,157 @@
+"""Pairs of motifs that share sequences more often than chance, or keep a distance.
+
+Each motif has one site in a record here: its most probable outside copies and repeats.
+"""
+
+import itertools
+import math
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from gibbsite.compare.strata import kinds_of, traits_of
+from gibbsite.compare.trend import log_gains, log_p_of
+from gibbsite.motif import SIGNIFICANCE
+from gibbsite.sequences import Sequences
+from gibbsite.table import Table, labels
+
+_REACH = 128  # letters between two sites
+_WIDTHS = 1, 8, 32  # of the ranges of gaps that are tried
+_LAYOUTS = (
+    "after, same strand",
+    "after, opposite strand",
+    "before, same strand",
+    "before, opposite strand",
+)
+_COLUMNS: dict[str, type] = {
+    "motif": str,
+    "other": str,
+    "gap": int,
+    "layout": str,
+    "sequences": int,
+}
+_COLUMNS |= dict.fromkeys(("expected", "log10_p_sharing", "log10_p_spacing"), float)
+_PARTNERS, _FEWEST = 24, 6
+_LENGTH_BINS = 4
+
+
+class Placed(NamedTuple):
+    """A motif's one site in each record. `starts` is -1 where it has none."""
+
+    id: str
+    starts: np.ndarray
+    ends: np.ndarray
+    reverse: np.ndarray
+
+    @classmethod
+    def of(cls, name: str, sites: Table, count: int) -> "Placed":
+        sites = sites.select(np.argsort(sites["probability"], kind="stable"))
+        (starts, ends), reverse = np.full((2, count), -1), np.zeros(count, np.bool_)
+        records = sites.stored["sequence"].index
+        starts[records], reverse[records] = sites["start"], sites.stored["strand"].index
+        ends[records] = sites["end"]
+        return cls(name, starts, ends, reverse)
+
+
+def pairs_among(motifs: Sequence[Placed], data: Sequences) -> Table:
+    """The significant ones, best first."""
+    pairs, rows = list(itertools.combinations(range(len(motifs)), 2)), []
+    if pairs:
+        by_length, tries = np.argsort(data.lengths, kind="stable"), math.log(2 * len(pairs))
+        both, expected, sharing = _sharing(motifs, data, pairs)
+        for n, (a, b) in enumerate(pairs):
+            records = by_length[
+                (motifs[a].starts[by_length] >= 0) & (motifs[b].starts[by_length] >= 0)
+            ]
+            gap, layout, spacing = _spacing(motifs[a], motifs[b], records, data.lengths)
+            log_ps = np.minimum([sharing[n] + tries, spacing + tries], 0)
+            if log_ps.min() <= math.log(SIGNIFICANCE):
+                rows.append(
+                    (
+                        log_ps.min(),
+                        motifs[a].id,
+                        motifs[b].id,
+                        gap,
+                        layout,
+                        both[n],
+                        expected[n],
+                        *log_ps / math.log(10),
+                    )
+                )
+    columns: dict[str, Any] = {}
+    for place, (title, kind) in enumerate(_COLUMNS.items(), 1):
+        cells: list[Any] = [row[place] for row in sorted(rows)]
+        columns[title] = labels(cells) if kind is str else np.array(cells, kind)
+    return Table(columns)
+
+
+def _sharing(
+    motifs: Sequence[Placed], data: Sequences, pairs: list[tuple[int, int]]
+) -> tuple[np.ndarray, ...]:
+    """For each pair: the records with both, those expected among like records, and the log p."""
+    traits = traits_of(data.codes, data.offsets, data.alphabet.size)
+    edges = np.quantile(traits[:, 0], np.arange(1, _LENGTH_BINS) / _LENGTH_BINS)
+    strata = _LENGTH_BINS * kinds_of(traits, len(traits)) + np.searchsorted(edges, traits[:, 0])
+    having = np.array([motif.starts >= 0 for motif in motifs], np.float32)
+    (a, b), tables, expected = np.transpose(pairs), [], 0.0
+    for stratum in np.unique(strata):
+        own = having[:, strata == stratum]
+        both, each, size = (own @ own.T)[a, b], own.sum(axis=1), own.shape[1]
+        tables.append([[size - each[a] - each[b] + both, each[a] - both], [each[b] - both, both]])
+        expected = expected + each[a] * each[b] / size
+    cells = np.moveaxis(np.array(tables), -1, 0)
+    return (
+        cells[..., 1, 1].sum(axis=1),
+        np.asarray(expected),
+        log_p_of(log_gains(cells, np.array([0, 1]))),
+    )
+
+
+def _spacing(
+    a: Placed, b: Placed, records: np.ndarray, lengths: np.ndarray
+) -> tuple[int, str, float]:
+    """The commonest gap in the most crowded range, its layout, and the log p.
+
+    Chance is what the sites of different records of like length would give, laid at their starts,
+    centres or ends. So two motifs that each just prefer a place are no pair.
+    """
+    seen = _gaps(a, b, records, records, 0)
+    layout, gap = np.unravel_index(seen.argmax(), seen.shape)
+    if seen.sum() < _FEWEST:
+        return int(gap), _LAYOUTS[layout], 0.0
+    steps = np.arange(1, min(_PARTNERS, len(records) - 1) + 1)[:, None]
+    own, others = (
+        np.tile(records, len(steps)),
+        records[(np.arange(len(records)) + steps) % len(records)].ravel(),
+    )
+    surplus = lengths[own] - lengths[others]
+    due = np.array(
+        [_gaps(a, b, own, others, surplus * half // 2) for half in range(3 if surplus.any() else 1)]
+    )
+    best = 0.0
+    for width in _WIDTHS:
+        count, chance = (_sums(each, width) for each in (seen, (due + 1 / width) / len(steps)))
+        chance = np.maximum(chance.max(axis=0), chance.mean())
+        gains = np.where(
+            count > chance, count * np.log(np.maximum(count, 1) / chance) - count + chance, 0
+        )
+        if (gain := gains.max() - math.log(len(_WIDTHS) * gains.size / width)) > best:
+            best, (layout, first) = gain, np.unravel_index(gains.argmax(), gains.shape)
+            gap = first + seen[layout, first : first + width].argmax()
+    return int(gap), _LAYOUTS[layout], -best
+
+
+def _gaps(a: Placed, b: Placed, ours: np.ndarray, theirs: np.ndarray, moved: Any) -> np.ndarray:
+    """Count `[layout, gap]`, for sites that do not overlap."""
+    ahead = b.starts[theirs] + moved - a.starts[ours]
+    gaps = np.maximum(
+        b.starts[theirs] + moved - a.ends[ours], a.starts[ours] - b.ends[theirs] - moved
+    )
+    layouts = 2 * ((ahead > 0) == a.reverse[ours]) + (a.reverse[ours] != b.reverse[theirs])
+    cells = (layouts * _REACH + gaps)[(gaps >= 0) & (gaps < _REACH)]
+    return np.bincount(cells, minlength=len(_LAYOUTS) * _REACH).reshape(-1, _REACH)
+
+
+def _sums(counts: np.ndarray, width: int) -> np.ndarray:
+    return np.lib.stride_tricks.sliding_window_view(counts, width, axis=-1).sum(axis=-1)

@@ -1,0 +1,51 @@
+"""One DNA or RNA motif that blends two, as TGACKYMA does TGACTCA and TGACGTCA."""
+
+import numpy as np
+
+from gibbsite.discovery.claims import FOR_GOOD
+from gibbsite.discovery.entries import Entry, entries_for, novel
+from gibbsite.discovery.mixture import dependence, fits_of, spell
+from gibbsite.discovery.placing import anchored
+from gibbsite.discovery.problem import Problem
+from gibbsite.discovery.search import Field
+from gibbsite.discovery.shape import reshaped
+from gibbsite.discovery.tuning import TUNING
+from gibbsite.sample.surroundings import letters_at
+from gibbsite.sequences import positions_in
+
+_FLANK = 2
+
+
+def variants_of(
+    problem: Problem, entry: Entry, field: Field, claims: np.ndarray, rng: np.random.Generator
+) -> list[Entry]:
+    """The two, if its sites fall into classes that are each a motif; else itself.
+
+    Each is sampled away from the other's sites. `field` holds the candidate that it came from.
+    """
+    corpus, options, width = problem.evidence, problem.options, len(entry.counts)
+    suited = corpus.letters == 4 and not options.textbook and options.model != "oops"
+    if not suited or not entry.significant or options.motifs == 1:
+        return [entry]
+    sites = entry.sites_in(corpus)
+    letters = letters_at(corpus, sites, np.arange(-_FLANK, width + _FLANK))
+    least = TUNING.variant_gain * len(letters) + TUNING.class_gain
+    if dependence(spell(letters, 4)).max() < least / 10:  # as for nearly every motif
+        return [entry]
+    fit = fits_of(letters, problem.priors, 2, least, rng)[-1]
+    if len(fit.counts) < 2:
+        return [entry]
+    parent, variants = field.select(np.flatnonzero(field.ranks == entry.finalist.rank)[:1]), []
+    for k, share in enumerate(fit.sizes[:2] / fit.sizes[:2].sum()):
+        own, others, kept_off = (
+            sites.select(fit.labels == k),
+            sites.starts[fit.labels == 1 - k],
+            claims.copy(),
+        )
+        np.maximum.at(kept_off, positions_in(others >> 1, np.full(len(others), width)), FOR_GOOD)
+        motif, shifts = reshaped(problem, corpus, own, [])
+        motif = anchored(problem.searched, motif, own, shifts)
+        part = parent._replace(motifs=motif, scores=parent.scores * share)
+        variants += [each for each in entries_for(problem, part, kept_off, rng) if each.significant]
+    distinct = novel(corpus, [], [each.counts for each in variants], np.ones(len(variants), bool))
+    return variants if len(distinct) == 2 else [entry]
