@@ -117,6 +117,8 @@ def _worth_cutting(problem: Problem, counts: list[np.ndarray], wide: list[int]) 
     energies = np.array([(own**2).sum() for own in cells])
     for n in wide:
         first, end = weakest_run(counts[n])
+        if not _has_two_blocks(problem, counts[n], first, end):
+            continue
         parts = [cells[n][:first], cells[n][end:], cells[n]]
         held = all_overlaps(parts, cells, problem.evidence.strands).containment >= TUNING.twin
         held[:, n] = False
@@ -210,7 +212,7 @@ def _climbed(
                 len(sites.gaps) >= _FEWEST
                 and sum(reach) > 1
                 and hopeful
-                and _has_two_blocks(motif.motifs, frequencies)
+                and _has_two_blocks(problem, motif.motifs.matrix(0), column, column)
             ):
                 found.append((_Proposal(proposals[n].parents, sites), motif))
                 reaches.append(reach if round_ else TUNING.gap_reach)
@@ -228,10 +230,15 @@ def _reach(motif: Tallies) -> tuple[int, int]:
     counts = motif.places[0, GAPS + least : GAPS + most + 1]
     level = np.median(counts)
     real = np.append(np.flatnonzero(counts > level + 4 * np.sqrt(level + 1)), counts.argmax())
+    if (counts[real[:-1]] - level).sum() < (counts.max() - level) * (1 + TUNING.other_gaps):
+        return 0, 0
     return int(real[-1] - real.min()), int(real.max() - real[-1])
 
 
-def _has_two_blocks(motif: Tallies, frequencies: np.ndarray) -> bool:
-    chances = departures(motif.matrix(0), frequencies) + frequencies
+def _has_two_blocks(problem: Problem, counts: np.ndarray, first: int, end: int) -> bool:
+    """Whether the columns before `first`, and those from `end` on, each tell enough."""
+    frequencies = problem.evidence.frequencies
+    chances = departures(counts, frequencies) + frequencies
     nats = (chances * np.log(chances / frequencies)).sum(axis=1)
-    return bool(np.add.reduceat(nats, [0, motif.spacers[0, 0]]).min() >= TUNING.block_information)
+    least = TUNING.block_information[not problem.options.gaps]
+    return bool(min(nats[:first].sum(), nats[end:].sum()) >= least)

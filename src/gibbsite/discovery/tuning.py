@@ -81,7 +81,8 @@ class Tuning(NamedTuple):
     flank_gaps: tuple[int, int] = (0, 22)  # at which those are looked for, without `--gap`
     gap_reach: tuple[int, int] = (8, 12)  # below and above the commonest, without `--gap`
     side_by_side: float = 0.25  # the share of two motifs' sites that makes them neighbours
-    block_information: float = 1.0  # that each block needs
+    other_gaps: float = 0.1  # sites that have one, for each that has the commonest, likewise
+    block_information: tuple[float, float] = (1.0, 4.5)  # of each, with `--gap` and without
     join_gain: float = 5.0  # over the motifs that it replaces
 
     # Sampling
