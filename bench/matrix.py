@@ -18,8 +18,8 @@ from common import GIBBSITE, seconds_of, timed, verdict
 
 import gibbsite
 from gibbsite.compiled import jit
-from gibbsite.read.fasta import read_fasta
 from gibbsite.read.library import motifs_from
+from gibbsite.read.records import read_records
 from gibbsite.write.fasta import fasta
 from gibbsite.write.stream import write_stream
 from gibbsite.write.tables import tsv_chunks
@@ -90,7 +90,7 @@ def library_steps(case, inputs, options, out):
     if case.verb == "scan":
         stream = partial(gibbsite.Scan, *inputs, **options)
         return (
-            lambda: sum(1 for _ in read_fasta(inputs[1])),
+            lambda: sum(1 for _ in read_records(inputs[1])),
             lambda: sum(map(len, stream())),
             lambda: stream().write(os.devnull),
         )

@@ -22,5 +22,6 @@ def run(*arguments, extras=""):
         venv.create(VENV, with_pip=True, symlinks=True)
         target = f"{ROOT}[{extras}]" if extras else ROOT
         subprocess.run([python, "-m", "pip", "install", "--quiet", "-e", target], check=True)
+        subprocess.run([python, "-m", "compileall", "-q", ROOT / "src"], check=True)  # as pip would
         stamp.touch()
     sys.exit(subprocess.run([python, "-m", *arguments], cwd=ROOT).returncode)

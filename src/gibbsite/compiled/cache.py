@@ -11,82 +11,80 @@ import hashlib
 import importlib.util
 import logging
 import os
-import pickle
 import re
 import sys
-import uuid
+from collections.abc import Callable
+from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-import llvmlite.binding
+import llvmlite
 import numba
 import platformdirs
-from numba.core import caching, compiler, runtime, serialize
 
 log = logging.getLogger(__name__)
 _SOURCE_ROOT = Path(__file__).parents[2]
+_COMPILER = "gibbsite.compiled.linking"  # `jit` imports it by name
 _CHECKSUM = 32  # bytes
 _FROM = re.compile(r"from ((?:gibbsite|\.)[\w.]*) import (\([^)]*|.*)")
 _IMPORT = re.compile(r"import ([\w., ]*gibbsite.*)")
 
 
-class KernelCache(caching.NullCache):
+on_miss: ContextVar[Callable[[], None] | None] = ContextVar("on_miss", default=None)
+
+
+class KernelFiles:
+    """Those of one kernel: one for each signature and processor."""
+
     def __init__(self, module: str, name: str) -> None:
         # Now, while the files still hold the code that was imported.
-        self._sources, self._name = _source_digest(module), name
+        self._sources, self._name = source_digest(module), name
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        stored = b""
-        with contextlib.suppress(OSError):
-            stored = self._path(signature, context).read_bytes()
-        if stored != _sealed(stored[_CHECKSUM:]):
+    def read(self, signature: tuple, processor: tuple) -> bytes:
+        path = self.path(signature, processor)
+        if not (content := read_sealed(path)):
             _announce_compiling()
-            return None
-        # Finished code needs only the runtime. Numba would load its whole compiler here.
-        runtime.rtsys.initialize(context)
-        return compiler.CompileResult._rebuild(context, *pickle.loads(stored[_CHECKSUM:]))
+            if remedy := on_miss.get():
+                remedy()
+                content = read_sealed(path)
+        return content
 
-    def save_overload(self, signature: Any, result: Any) -> None:
-        path = self._path(signature, result.target_context)
-        partial = path.with_suffix(f".{uuid.uuid4().hex}")
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            partial.write_bytes(_sealed(serialize.dumps(_machine_code(result))))
-            partial.replace(path)
-        except OSError:
-            _announce_unwritable(path.parent)
-            with contextlib.suppress(OSError):
-                partial.unlink()
-
-    def _path(self, signature: Any, context: Any) -> Path:
-        key = (
-            self._sources,
-            str(getattr(signature, "args", signature)),
-            context.codegen().magic_tuple(),
-            (numba.__version__, llvmlite.__version__, sys.version, numba.config.BOUNDSCHECK),
-        )
-        folder = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir()
+    def path(self, signature: tuple, processor: tuple) -> Path:
+        tools = numba.__version__, llvmlite.__version__, sys.version, numba.config.BOUNDSCHECK
+        key = self._sources, str(signature), processor, tools
         digest = hashlib.sha256(repr(key).encode()).hexdigest()[:24]
-        return Path(folder, "gibbsite", f"{self._name}-{digest}.kernel")
+        return cache_folder() / f"{self._name}-{digest}.kernel"
 
 
-def _sealed(content: bytes) -> bytes:
-    return hashlib.sha256(content).digest() + content
+def cache_folder() -> Path:
+    return Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir(), "gibbsite")
 
 
-def _machine_code(result: Any) -> tuple:
-    """Numba also keeps the bitcode, for callers to inline. Ours have none, and it loads slowly."""
-    (name, kind, (code, _)), *rest = result._reduce()
-    entries = result.fndesc.llvm_cpython_wrapper_name, result.fndesc.llvm_func_name
-    names = llvmlite.binding.parse_assembly("".join(f'@"{e}" = global i8 0\n' for e in entries))
-    return (name, kind, (code, names.as_bitcode())), *rest
+def write_sealed(path: Path, content: bytes) -> None:
+    partial = path.with_suffix(f".{os.urandom(16).hex()}")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        partial.write_bytes(hashlib.sha256(content).digest() + content)
+        partial.replace(path)
+    except OSError:
+        _announce_unwritable(path.parent)
+        with contextlib.suppress(OSError):
+            partial.unlink()
+
+
+def read_sealed(path: Path) -> bytes:
+    """Nothing, if it is missing or damaged."""
+    with contextlib.suppress(OSError):
+        stored = path.read_bytes()
+        if hashlib.sha256(content := stored[_CHECKSUM:]).digest() == stored[:_CHECKSUM]:
+            return content
+    return b""
 
 
 @cache
-def _source_digest(module: str) -> str:
+def source_digest(module: str) -> str:
     """A digest of this module and of every module of ours that it imports, at any depth."""
-    reached, pending = {module}, [module]
+    reached, pending = {module, _COMPILER}, [module, _COMPILER]
     while pending:
         new = _module(pending.pop())[1] - reached
         reached |= new

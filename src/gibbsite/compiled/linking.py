@@ -1,59 +1,77 @@
-"""The parts of `jit` that reach into Numba's compiler. They exist to keep compile time short.
+"""Kernels that compile quickly, for the releases of Numba that `jit` knows.
 
-Numba optimises each function and emits its machine code, and then does both again inside every
-caller. It also passes a named tuple as all the fields of all its arrays, some hundred arguments.
-Here a helper is only translated, to be optimised once in the kernel that uses it, and a named
-tuple travels as a pointer. Together these cut the first run's wait to a quarter.
+Numba passes a named tuple as all the fields of all its arrays, some hundred arguments. Here it
+travels as a pointer. All kernels share one `prange` loop, which calls their tasks by address.
+
+They are compiled without reference counting, whose atomic operations would cost more than a short
+loop and make threads contend.
 """
 
 from collections.abc import Callable
-from functools import cache
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.core import cgutils, codegen, compiler, registry
-from numba.core.typing.templates import AttributeTemplate
+from numba import njit, prange, types
+from numba.core import cgutils
 from numba.extending import infer_getattr, intrinsic, lower_getattr_generic, models, register_model
+
+from gibbsite.compiled.cache import KernelFiles
+from gibbsite.compiled.internals import (
+    OPTIONS,
+    AttributeTemplate,
+    call_translated,
+    stored_kernel,
+    translate,
+)
+from gibbsite.compiled.threads import SHARES_PER_THREAD
 
 _TASK = (types.int64, types.voidptr)  # every task, as the thread loop sees it
 
 
-class _Unoptimised(codegen.JITCodeLibrary):
-    def _optimize_functions(self, module: Any) -> None:
-        pass
-
-    def _optimize_final_module(self) -> None:
-        pass
-
-    def _finalize_final_module(self) -> None:
-        self._finalized = True
+def kernel(function: Callable[..., Any], source: Callable[..., Any]) -> Any:
+    return stored_kernel(function, KernelFiles(source.__module__, source.__name__))
 
 
-@cache
-def _translate(function: Callable[..., Any], arguments: tuple, inline: bool) -> Any:
-    flags = compiler.Flags()
-    flags.no_compile = flags.no_cpython_wrapper = flags.no_cfunc_wrapper = True
-    flags.nrt, flags.error_model, flags.forceinline = False, "numpy", inline
-    flags.fastmath = {"contract"}  # fused multiply-add only: infinities keep their meaning
-    typing, target = registry.cpu_target.typing_context, registry.cpu_target.target_context
-    library = _Unoptimised(target.codegen(), function.__name__)
-    return compiler.compile_extra(typing, target, function, arguments, None, flags, {}, library)
+def spreader(task: Callable[..., None]) -> Any:
+    bind = _binder(task)
+
+    def enter(threads: int, first: int, last: int, arguments: tuple) -> None:
+        entry, stored = bind(arguments)
+        _spread(threads, first, last, entry, stored)
+
+    enter.__qualname__ = f"{task.__module__}.{task.__name__}"
+    return kernel(enter, task)
 
 
-def _call(context: Any, builder: Any, result: Any, values: list) -> Any:
-    context.add_linking_libs([result.library])
-    return context.call_internal(builder, result.fndesc, result.signature, values)
+@njit(parallel=True, no_cpython_wrapper=True, **OPTIONS)
+def _spread(threads: int, begin: int, end: int, entry: int, stored: int) -> None:
+    if threads == 1:  # must not touch the thread pool, which may be unusable after a fork
+        for index in range(begin, end):
+            call_task(entry, stored, index)
+    else:
+        # Threads take the next few tasks whenever they are free, so none waits for a slow one.
+        counter, share = new_counter(), max(1, (end - begin) // (SHARES_PER_THREAD * threads))
+        failures, failed = new_counter(), new_counter()
+        for _ in prange(threads):
+            first = begin + take(counter, share)
+            while first < end:
+                for index in range(first, min(first + share, end)):
+                    if task_fails(entry, stored, index) and not take(failures, 1):
+                        take(failed, index)
+                first = begin + take(counter, share)
+        if take(failures, 0):
+            call_task(entry, stored, take(failed, 0))  # here it can raise its exception
+            raise RuntimeError("a task of a parallel kernel failed")
 
 
-def linkable(function: Callable[..., Any], inline: bool) -> Any:
+def helper(function: Callable[..., Any], inline: bool) -> Any:
     """`function`, for compiled code to call with positional arguments."""
 
     def typed(_: Any, *arguments: Any) -> Any:
-        result = _translate(function, tuple(map(types.unliteral, arguments)), inline)
+        result = translate(function, tuple(map(types.unliteral, arguments)), inline)
 
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            return _call(context, builder, result, cgutils.unpack_tuple(builder, args[0]))
+            return call_translated(context, builder, result, cgutils.unpack_tuple(builder, args[0]))
 
         return result.signature.return_type(types.StarArgTuple(result.signature.args)), emit
 
@@ -61,12 +79,12 @@ def linkable(function: Callable[..., Any], inline: bool) -> Any:
     return intrinsic(typed)
 
 
-def binder(task: Callable[..., None]) -> Any:
+def _binder(task: Callable[..., None]) -> Any:
     """An intrinsic that turns `arguments` into the two addresses that `call_task` takes."""
 
     @intrinsic
     def bind(_: Any, arguments: Any) -> Any:
-        result = _translate(task, (types.int64, *map(_passed_as, arguments)), False)
+        result = translate(task, (types.int64, *map(_passed_as, arguments)), False)
 
         def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             stored = cgutils.alloca_once_value(builder, args[0])
@@ -79,7 +97,7 @@ def binder(task: Callable[..., None]) -> Any:
             index, address = convention.get_arguments(entry)
             address = inner.bitcast(address, stored.type)
             fields = [_field(inner, address, arguments, i) for i in range(len(arguments))]
-            _call(context, inner, result, [index, *fields])
+            call_translated(context, inner, result, [index, *fields])
             convention.return_native_none(inner)
             pair = [builder.ptrtoint(pointer, cgutils.intp_t) for pointer in (entry, stored)]
             return context.make_tuple(builder, signature.return_type, pair)

@@ -9,6 +9,7 @@ import numpy as np
 from gibbsite.compiled.jit import helper, inline, parallel
 from gibbsite.compiled.memory import borrowed, give_back, scratch
 from gibbsite.discovery.tuning import TUNING
+from gibbsite.model.corpus import Corpus
 from gibbsite.model.pieces import PER_NAT, ROOM, Pieces, sum_logs, zone_of
 from gibbsite.model.places import ZONES
 from gibbsite.sample.tallies import NO_ANCHOR, Tallies
@@ -18,6 +19,7 @@ FREE = -1  # a word's letter in a gap
 _SPAN = 24  # of a word, at most
 _HALVES, _SHORT_WORDS = 4**5, 4**6  # the most that there are of each
 _BINS = 64  # of position
+_EDGES = _BINS + 1
 _LONG = 1_000_000, 8_000_000  # the letters from which words of 10, and pairs of 5, recur
 _STRIPE = 16_000_000  # letters in a task
 _KEPT = 512  # words of each shape
@@ -249,6 +251,7 @@ def _rank(
                 chances[side, half] *= frequencies[rest % letters]
                 partners[side, half] = 4 * partners[side, half] + 3 - rest % letters
                 rest, unit = rest // letters, unit * letters
+    luck = math.log(count * bins)
     two_sided = pieces.corpus.strands == 2 and bins == 1 and sizes[0] == sizes[1]
     for right in range(sizes[1]):  # from here on a word's cell holds its score and its excess
         for left in range(sizes[0]):
@@ -263,15 +266,19 @@ def _rank(
                 seen, weight = tallies[word, 0], tallies[word, 1]
                 chance *= windows[0] * (1 + (partner > word))
                 due = usual[low + word] + usual[low + partner] * (partner > word)
-                score, excess = _excess(seen, min(weight, chance * seen / (due + 1e-9)), chance)
+                weight = min(weight, chance * seen / (due + 1e-9))
+                score, excess = _excess(seen, weight, chance, luck / 2)
             else:
                 score, excess = _best_stretch(
-                    tallies[word * bins : (word + 1) * bins], windows, chance, stretches[word]
+                    tallies[word * bins : (word + 1) * bins],
+                    windows,
+                    chance,
+                    luck / 2,
+                    stretches[word],
                 )
             tallies[partner, 0], tallies[partner, 1] = score, 0
             tallies[word, 0], tallies[word, 1] = score, excess
     scores, worst = out.scores[shape * _KEPT : (shape + 1) * _KEPT], 0
-    luck = math.log(count * bins)
     for word in range(count):
         score = tallies[word, 0]
         if (
@@ -293,12 +300,12 @@ def _rank(
 
 
 @inline
-def _excess(seen: float, weight: float, chance: float) -> tuple[float, float]:
-    """The Poisson log-likelihood ratio, and the occurrences beyond those expected.
+def _excess(seen: float, weight: float, chance: float, least: float) -> tuple[float, float]:
+    """The Poisson log-likelihood ratio, if it may reach `least`, and the excess of occurrences.
 
     Weighing each occurrence by its surprise turns the order-0 `chance` into the background's.
     """
-    if seen < 2 or weight <= chance:
+    if seen * max(weight - chance, 0) ** 2 <= 2 * least * chance * weight or seen < 2:
         return 0.0, 0.0
     due = chance / weight
     return seen * (due - 1 - math.log(due)), seen * (1 - due)
@@ -306,18 +313,19 @@ def _excess(seen: float, weight: float, chance: float) -> tuple[float, float]:
 
 @helper
 def _best_stretch(
-    cells: np.ndarray, windows: np.ndarray, chance: float, out: np.ndarray
+    cells: np.ndarray, windows: np.ndarray, chance: float, least: float, out: np.ndarray
 ) -> tuple[float, float]:
     """The greatest `_excess` in a run of bins, whose ends go to `out`."""
-    best, size = (0.0, 0.0), 1
-    while size <= len(cells) // 4:
-        for first in range(0, len(cells) - size + 1, (size + 1) // 2):
-            seen = weight = total = 0.0
-            for place in range(first, first + size):
-                seen = seen + cells[place, 0]
-                weight = weight + cells[place, 1]
-                total = total + windows[place]
-            found = _excess(seen, weight, chance * total)
+    best, size, sums = (0.0, 0.0), 1, scratch((_EDGES, 3), np.float64)
+    sums[0] = 0
+    for place in range(_BINS):
+        sums[place + 1, 0] = sums[place, 0] + cells[place, 0]
+        sums[place + 1, 1] = sums[place, 1] + cells[place, 1]
+        sums[place + 1, 2] = sums[place, 2] + chance * windows[place]
+    while size <= _BINS // 4:
+        for first in range(0, _BINS - size + 1, (size + 1) // 2):
+            low, high = sums[np.uint64(first)], sums[np.uint64(first + size)]
+            found = _excess(high[0] - low[0], high[1] - low[1], high[2] - low[2], least)
             if found[0] > best[0]:
                 best, out[0], out[1] = found, first, first + size
         size *= 2
@@ -337,32 +345,24 @@ def _is_peak(scored: np.ndarray, word: int, letters: int, length: int) -> bool:
 
 
 def explained(
-    words: Words, motifs: Tallies, frequencies: np.ndarray, strands: int, earlier: bool = False
+    words: Words, motifs: Tallies, corpus: Corpus, share: float, earlier: bool = False
 ) -> np.ndarray:
-    """The share of each word's excess that some motif's sites account for, at their best offset.
+    """Whether some motif's sites, at some offset, account for this share of each word's excess.
 
     If `earlier`, word i is compared only with the motifs before i.
     """
-    counts, shares = motifs.counts[..., 0] + frequencies, np.zeros(len(words.spans))
-    known = _Matrices(
-        counts / counts.sum(axis=2, keepdims=True), motifs.widths, motifs.sites, strands
-    )
-    _explain(
-        len(shares),
-        words,
-        known,
-        frequencies,
-        earlier,
-        shares,
-        work=100 * len(shares) * motifs.size,
-    )
-    return shares
+    counts, found = motifs.counts[..., 0] + corpus.frequencies, np.zeros(len(words.spans), np.bool_)
+    chances = counts / counts.sum(axis=2, keepdims=True)
+    known = _Matrices(chances, motifs.widths, motifs.sites / share, corpus.strands)
+    arguments = words, known, corpus.frequencies, earlier, found
+    _explain(len(found), *arguments, work=50 * len(found) * motifs.size)
+    return found
 
 
 class _Matrices(NamedTuple):
     chances: np.ndarray
     widths: np.ndarray
-    sites: np.ndarray
+    sites: np.ndarray  # over the share that is asked for
     strands: int
 
 
@@ -375,7 +375,7 @@ def _explain(
     earlier: bool,
     out: np.ndarray,
 ) -> None:
-    span, count, best = words.spans[word], 0, 0.01
+    span, count = words.spans[word], 0
     places, letters = scratch((2, _SPAN), np.int64), scratch((2, _SPAN), np.int64)
     for place in range(span):
         letter = words.letters[word, place]
@@ -389,10 +389,11 @@ def _explain(
                 min(-span // 4, width - span), max(width - span + span // 4, 0) + 1
             ):
                 share, k = known.sites[motif] / words.excess[word], 0
-                while k < count and share > best:
+                while k < count and share >= 1:
                     column = np.uint64(offset + places[side, k])
                     letter = np.uint64(letters[side, k])
                     share *= chances[column, letter] if column < width else frequencies[letter]
                     k += 1
-                best = max(best, share)
-    out[word] = best
+                if share >= 1:
+                    out[word] = True
+                    return

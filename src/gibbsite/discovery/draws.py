@@ -47,7 +47,7 @@ class Draws(NamedTuple):
 
 def sweep_everything(problem: Problem, motifs: Tallies) -> np.ndarray:
     """Whose chains do. Only those on shortlists can learn a preferred place, or gaps."""
-    small = len(problem.evidence.codes) <= TUNING.swept_letters
+    small = len(problem.evidence.codes) <= TUNING.swept_letters and not problem.has_many_records
     plain = (motifs.anchors == NO_ANCHOR) & (motifs.spacers[:, 0] == 0)
     return problem.options.textbook | (motifs.sites == 0) | (small & plain)
 

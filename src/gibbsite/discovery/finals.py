@@ -28,7 +28,7 @@ from gibbsite.sample.sieve import Shortlists
 from gibbsite.sample.surroundings import Sites, typical_sites
 from gibbsite.sample.tallies import NO_ANCHOR, Tallies
 
-_HIGHEST_BAR, _LIST, _CHEAP_LIST = 0.02, 10_000, 50_000
+_HIGHEST_BAR, _LIST, _CHEAP_LIST = 0.02, 4000, 50_000
 _JUDGING = Schedule(chains=8, sweeps=4, kept=4)  # for a motif that was sampled in a full sweep
 
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
+from gibbsite.compiled.ahead import compiling_ahead
 from gibbsite.compiled.threads import thread_count, using_threads
 from gibbsite.discovery.catalogue import Report
 from gibbsite.discovery.discover import discover
@@ -56,6 +57,7 @@ def find(
         return run_job(JobReader(control, library, **options).one(sequences), report)
 
 
+@compiling_ahead()
 def run_job(job: Job, report: Report = lambda *_: None) -> FindResult:
     clock, inputs = Stopwatch(job.run["timings"]), job.inputs
     found = (discover_along_table if inputs.outcome else discover)(job, clock, report)

@@ -18,6 +18,7 @@ from gibbsite.discovery.assumptions import (
 from gibbsite.discovery.contrast import Contrast
 from gibbsite.discovery.control import Control
 from gibbsite.discovery.options import CHAINS, FindOptions
+from gibbsite.discovery.tuning import TUNING
 from gibbsite.errors import InputError, OptionError
 from gibbsite.limits import MAX_CHAIN_SITES, MAX_WIDTH
 from gibbsite.model.background import Background, fitted_to, predict
@@ -85,6 +86,11 @@ class Problem:
         """How many have any evidence."""
         records = self.searched.records[self.searched.runs.pieces]
         return int(np.count_nonzero(np.diff(records))) + 1
+
+    @property
+    def has_many_records(self) -> bool:
+        """Then a motif's words recur and are counted, so random starts would add nothing."""
+        return self.evidence.letters == 4 and len(self.evidence) > TUNING.many_records
 
     def lay_out(self, corpus: Corpus, site_model: int) -> Pieces:
         anchors = anchors_at(corpus.offsets, list(self.anchors.values()))

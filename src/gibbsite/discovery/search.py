@@ -132,7 +132,7 @@ class Search:
         seeded = problem.options.init == "seeded"
         seeds = Tallies.blank(0, problem.widest, corpus.letters)
         most = TUNING.explored_bases if corpus.letters == 4 else TUNING.explored_residues
-        if len(corpus.codes) <= most or not seeded:
+        if (len(corpus.codes) <= most and not problem.has_many_records) or not seeded:
             seeds = explore(problem, corpus.masking(self.claims > 0), self.rng)
         usual = problem.contrast.usual_counts if problem.contrast else None
         words = census(problem.searched, self.claims, corpus.frequencies, problem.widest, usual)
@@ -162,16 +162,16 @@ class Search:
             field.motifs.select(field.evidence > TUNING.clear),
             slice(12 * self.seeds_per_round),
         )
-        shares = explained(words.select(best), known, corpus.frequencies, corpus.strands)
-        return words.without(np.flatnonzero(shares >= TUNING.explained))
+        return words.without(
+            np.flatnonzero(explained(words.select(best), known, corpus, TUNING.explained))
+        )
 
     def _next_seeds(self, words: Words) -> tuple[Tallies, Words]:
         """The best words, and the rest. Kin of a better word wait their turn."""
         problem, corpus, count = self.problem, self.problem.evidence, self.seeds_per_round
         best = words.select(slice(6 * count))
         seeds = best.as_seeds(corpus.frequencies, problem.narrowest, problem.widest)
-        shares = explained(best, seeds, corpus.frequencies, corpus.strands, earlier=True)
-        chosen = np.flatnonzero(shares < TUNING.akin)[:count]
+        chosen = np.flatnonzero(~explained(best, seeds, corpus, TUNING.akin, earlier=True))[:count]
         return seeds.select(chosen), words.without(chosen)
 
     def _round(self, entrants: Field, hopefuls: int, last: bool) -> Field:

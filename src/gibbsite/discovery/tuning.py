@@ -20,6 +20,7 @@ class Tuning(NamedTuple):
 
     # Seeds from single windows
     explored_bases: int = 150_000  # at most
+    many_records: int = 200  # of DNA or RNA: with more, no chain begins at a single window
     explored_residues: int = 2_000_000
     frames: tuple[int, ...] = (9, 15, 21, 30, 42, 64)  # few, as a vector's chains share a width
     exploring_lookups: float = 4e6  # for each sweep and width

@@ -30,7 +30,9 @@ def variants_of(
     sites = entry.sites_in(corpus)
     letters = letters_at(corpus, sites, np.arange(-_FLANK, width + _FLANK))
     least = TUNING.variant_gain * len(letters) + TUNING.class_gain
-    if dependence(spell(letters, 4)).max() < least / 10:  # as for nearly every motif
+    if (
+        dependence(spell(letters, 4)).max() < least / 7 + TUNING.class_gain
+    ):  # as for nearly every motif
         return [entry]
     fit = fits_of(letters, problem.priors, 2, least, rng)[-1]
     if len(fit.counts) < 2:

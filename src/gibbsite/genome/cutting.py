@@ -16,7 +16,7 @@ from gibbsite.read.genome import Genome
 from gibbsite.read.text import label
 
 log = logging.getLogger(__name__)
-_COMPLEMENT = bytes.maketrans(b"ACGTURYKMBDHVacgturykmbdhv", b"TGCAAYRMKVHDBtgcaayrmkvhdb")
+_COMPLEMENT = bytes.maketrans(b"ACGTURYKMBDHVacgturykmbdhv-.", b"TGCAAYRMKVHDBtgcaayrmkvhdbNN")
 
 
 def cut_out(genome: str | os.PathLike, planned: list[Region], source: str) -> dict[str, Region]:
@@ -35,11 +35,11 @@ def cut_out(genome: str | os.PathLike, planned: list[Region], source: str) -> di
     for contig, letters in genome.contigs(lambda contig: key_of(contig) in by_key):
         contigs.append(contig)
         for region in by_key.get(key_of(contig), []):
-            choices[region.name].append(_cut(region._replace(contig=contig), letters))
+            choices[region.name].append(_cut(region, contig, letters))
     found, same = {}, cache(partial(are_one, beside_a=keys, beside_b=contigs))
     for region in planned:
-        cuts = [cut for cut in choices[region.name] if same(region.contig, cut.contig)]
-        fits = [cut for cut in cuts if cut.contig == region.contig] or cuts
+        fits = [cut for cut in choices[region.name] if cut.contig == region.contig]
+        fits = fits or [cut for cut in choices[region.name] if same(region.contig, cut.contig)]
         if len(fits) == 1:
             found[region.name] = fits[0]
     if not found:
@@ -50,16 +50,22 @@ def cut_out(genome: str | os.PathLike, planned: list[Region], source: str) -> di
     return found
 
 
-def _cut(region: Region, letters: Any) -> Region:
+def _cut(region: Region, contig: str, letters: Any) -> Region:
     """On a circular contig, a region that crosses the origin ends past the contig's end."""
-    length = len(letters)
-    limit = region.start + length if region.circumference == length else length
-    start, end = min(max(region.start, 0), length), min(max(region.end, 0), limit)
-    parts = (letters[a:b] for a, b in ((start, min(end, length)), (0, end - length)) if a < b)
-    text = b"".join(part.encode() if isinstance(part, str) else bytes(part) for part in parts)
-    text = text.translate(GAPS_AS_UNKNOWN)
-    text = text.translate(_COMPLEMENT)[::-1] if region.reverse else text
-    return region._replace(start=start, end=end, letters=text)
+    name, _, start, end, reverse, anchor, symbol, around, _ = region
+    if 0 <= start < end <= (length := len(letters)):
+        text = _bytes(letters[start:end])
+    else:
+        limit = start + length if around == length else length
+        start, end = min(max(start, 0), length), min(max(end, 0), limit)
+        spans = (start, min(end, length)), (0, end - length)
+        text = b"".join(_bytes(letters[a:b]) for a, b in spans if a < b)
+    text = text.translate(_COMPLEMENT)[::-1] if reverse else text.translate(GAPS_AS_UNKNOWN)
+    return Region(name, contig, start, end, reverse, anchor, symbol, around, text)
+
+
+def _bytes(letters: Any) -> bytes:
+    return letters.encode() if isinstance(letters, str) else bytes(letters)
 
 
 def report_losses(planned: list[Region], cut: Mapping[str, Region], kind: str) -> Regions:

@@ -80,8 +80,10 @@ def clean_block(
     """From the rest of the `current` record and a body for each name. A stray sign is an error."""
     text = SEPARATOR.decode().join(bodies).encode().replace(b"\n", b"")
     # Nearly always that was all, and NumPy can tell so far faster than `translate` can clean.
-    places = (np.frombuffer(text, np.uint8) | 32) - np.uint8(ord("a"))
-    if np.count_nonzero(places >= 26) == len(names):
+    codes = np.frombuffer(text, np.uint8)
+    if not names and codes.min(initial=ord("A")) >= ord("A") and codes.max(initial=0) <= ord("Z"):
+        return Block(names, text)
+    if np.count_nonzero((codes | 32) - np.uint8(ord("a")) >= 26) == len(names):
         return Block(names, text)
     parts, padded = [], genome or _are_padded_windows(text)
     for name, body in zip([current, *names], map(str.encode, bodies), strict=True):

@@ -9,21 +9,22 @@ class UniqueNames:
     """Gives repeated names the endings _2, _3 and so on, and calls nameless records `seq`."""
 
     def __init__(self) -> None:
-        self._uses: dict[str, int] = {}
+        self._taken: set[str] = set()
+        self._uses: dict[str, int] = {}  # of the names that were repeated
         self._changed = 0
 
     def assign(self, names: list[str]) -> list[str]:
-        fresh = dict.fromkeys(names, 1)
-        if len(fresh) == len(names) and "" not in fresh and self._uses.keys().isdisjoint(fresh):
-            self._uses |= fresh
+        fresh = set(names)
+        if len(fresh) == len(names) and "" not in fresh and self._taken.isdisjoint(fresh):
+            self._taken |= fresh
             return names
         unique = []
         for name in names:
             new = stem = name or "seq"
-            while new in self._uses or (new != name and new in fresh):
+            while new in self._taken or (new != name and new in fresh):
                 self._uses[stem] = self._uses.get(stem, 1) + 1
                 new = f"{stem}_{self._uses[stem]}"
-            self._uses[new] = 1
+            self._taken.add(new)
             self._changed += new != name
             unique.append(new)
         return unique

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import jinja2
 
 from gibbsite import __version__
+from gibbsite.compiled.cache import cache_folder, read_sealed, write_sealed
 from gibbsite.discovery.options import FindOptions
 from gibbsite.genome.inputs import Inputs
 from gibbsite.genome.source import GenomeOptions
@@ -31,10 +32,25 @@ _INPUT_DEFAULTS = asdict(GenomeOptions())
 _CHAIN_COLOURS = [charts.BLUE, charts.ORANGE, "#2e8b57", "#8e5bb5"]
 
 
+class _CompiledTemplates(jinja2.BytecodeCache):
+    """Kept beside the kernels, since compiling them takes longer than filling them in."""
+
+    def load_bytecode(self, bucket: Any) -> None:
+        bucket.bytecode_from_string(read_sealed(self._path(bucket)))
+
+    def dump_bytecode(self, bucket: Any) -> None:
+        write_sealed(self._path(bucket), bucket.bytecode_to_string())
+
+    def _path(self, bucket: Any) -> Path:
+        return cache_folder() / f"{bucket.key}-{__version__}.template"
+
+
 @cache
 def _templates() -> jinja2.Environment:
     loader = jinja2.FileSystemLoader(Path(__file__).parent / "templates")
-    environment = jinja2.Environment(loader=loader, autoescape=True)
+    environment = jinja2.Environment(
+        loader=loader, autoescape=True, bytecode_cache=_CompiledTemplates()
+    )
     environment.undefined = jinja2.StrictUndefined
     environment.globals["version"] = __version__
     environment.filters |= {"commas": "{:,}".format, "p_value": _p_value, "data_url": _data_url}

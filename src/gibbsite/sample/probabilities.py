@@ -30,7 +30,7 @@ from gibbsite.sample.tallies import Odds, Tallies, odds_of, trials_for
 
 FULL_CREDIT = 3.0  # nats: `damped` counts a piece's gain only logarithmically beyond this
 _FITTING_STEPS = 4
-_MOST_WEIGHINGS, _FEWEST_DRAWS = 600_000, 16
+_MOST_WEIGHINGS, _FEWEST_DRAWS = 300_000, 16
 
 
 class Probabilities(NamedTuple):

@@ -28,8 +28,9 @@ def batches_of(blocks: Iterable[Block]) -> Iterator[Batch]:
     names: list[str] = []
     origins, unique = np.zeros(0, np.int64), UniqueNames()
     for block in blocks:
-        names = names + unique.assign(block.names)
-        origins = np.append(origins, filled + block.separators + 1)
+        if block.names:
+            names = names + unique.assign(block.names)
+            origins = np.append(origins, filled + block.separators + 1)
         text = np.frombuffer(block.text, np.uint8)
         while len(text):
             taken = min(len(text), _BATCH + PAD - filled)

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 GENE = re.compile(r"(\w+_)?(pseudo)?gene")
 TRANSCRIPT = re.compile(r"\w*(RNA|transcript|_gene_segment)")
 _GTF_ATTRIBUTE = re.compile(r'([^\s;]+)\s+(?:"([^"]*)"|([^;\s]+))')
+_BIOTYPE = re.compile(r'(?:biotype|gene_type)[= "]+(\w+)')
 _SYMBOLS = "Name", "gene_name", "gene", "gene_symbol", "symbol"
 _NAMING = re.compile(r"(?!exon|logic).*(id|name|symbol|alias|synonym|locus_tag|xref|gene)", re.I)
 _PREFIX = re.compile(r"^(gene|rna|cds|transcript|mrna)[-:]", re.IGNORECASE)
@@ -31,14 +32,18 @@ class Feature:
 
     @property
     def symbol(self) -> str:
-        own = dict(pairs_in("".join(self.attributes[:1])))
+        if not self.attributes:
+            return ""
+        own = dict(pairs_in(self.attributes[0]))
         symbols = [own[key] for key in _SYMBOLS if own.get(key)]
         return next((symbol for symbol in symbols if symbol != self.id), "".join(symbols[:1]))
 
     @property
     def pseudo(self) -> bool:
-        biotypes = re.findall(r'(?:biotype|gene_type)[= "]+(\w+)', "".join(self.attributes[:1]))
-        return any(kind.endswith("pseudogene") for kind in (self.kind, *biotypes[:1]))
+        biotype = self.attributes and _BIOTYPE.search(self.attributes[0])
+        return self.kind.endswith("pseudogene") or bool(
+            biotype and biotype[1].endswith("pseudogene")
+        )
 
     def names(self) -> Iterator[str]:
         """Each identifier of it, also without its database and without its version."""

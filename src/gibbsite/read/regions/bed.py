@@ -18,8 +18,8 @@ def bed(sheet: Sheet) -> list[Row] | None:
     for cells in sheet.rows:
         ends = span(cells[1], cells[2], 0, f"{sheet.source}, as BED", cells)
         padded = [*cells, *[""] * 9]
-        row = row_of(cells[0], ends, padded[3] * (stranded != 3), padded[stranded])
-        row = row._replace(score=padded[6 if narrow else 4])  # narrowPeak's own stops at 1000
+        score = padded[6 if narrow else 4]  # narrowPeak's own stops at 1000
+        row = row_of(cells[0], ends, padded[3] * (stranded != 3), padded[stranded], score)
         if narrow and 0 <= whole(padded[9]) <= row.end - row.start:
             row = row._replace(summit=row.start + whole(padded[9]))
         elif padded[11] and "gappedpeak" not in kind:

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from gibbsite.errors import InputError
 
 _WHOLE = re.compile(r"\d+(\.0*)?|\d{1,3}(,\d{3})+|\d(\.\d+)?e\+\d\d?", re.ASCII)  # R writes 1e+05
+_TRACK = re.compile(r"(track|browser)(\s|$)")
+_BARE = re.compile(r"[\w\t.:+-]*")  # with nothing to strip
 _NO_TITLE = re.compile(r"\d+|.*\d[-_]\d+(\W{0,3})")
 
 
@@ -39,8 +41,8 @@ class Sheet(NamedTuple):
 def sheet_of(text: str, source: str) -> Sheet:
     """The header is the first row if no cell of it is a place, or else the last comment."""
     lines = [line.strip(" ") for line in text.split("\n") if line.strip(' \t,;"')]
-    track = "".join(line for line in lines if re.match(r"(track|browser)(\s|$)", line))
-    lines = [line for line in lines if not re.match(r"(track|browser)(\s|$)", line)]
+    track = "".join(filter(_TRACK.match, lines))
+    lines = [line for line in lines if not _TRACK.match(line)] if track else lines
     first = next((place for place, line in enumerate(lines) if not line.startswith("#")), 0)
     rows = [_cells(line) for line in lines if not line.startswith("#")]
     titles = _cells(lines[first - 1].lstrip("# ")) if first else []
@@ -60,7 +62,7 @@ def _cells(line: str) -> list[str]:
         cells = next(csv.reader([line[:100_000]], delimiter=max(",;", key=line.count)))
     else:
         cells = line.split()
-    return [cell.strip().strip('"') for cell in cells]
+    return cells if _BARE.fullmatch(line) else [cell.strip().strip('"') for cell in cells]
 
 
 def whole(cell: str) -> int:
@@ -80,6 +82,6 @@ def span(first: str, last: str, base: int, source: str, cells: Sequence[str]) ->
     return start, end
 
 
-def row_of(contig: str, ends: tuple[int, int], name: str, strand: str) -> Row:
+def row_of(contig: str, ends: tuple[int, int], name: str, strand: str, score: str = "") -> Row:
     name = "_".join(name.split()) if name not in ("", ".") else f"{contig}:{ends[0]}-{ends[1]}"
-    return Row(contig, *ends, name, "-" if strand == "-1" else strand)
+    return Row(contig, *ends, name, "-" if strand == "-1" else strand, None, (), score)
