@@ -10,7 +10,7 @@ import numpy as np
 from accuracy import SUITES, rows
 from common import parser
 
-import gibbsite.discovery.find  # noqa: F401  (so that every module with constants is loaded)
+import gibbsite.commands.find  # noqa: F401  (so that every module with constants is loaded)
 from gibbsite.compiled.threads import thread_count, using_threads
 from gibbsite.discovery.tuning import TUNING
 

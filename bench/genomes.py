@@ -2,13 +2,16 @@
 
 import gzip
 import subprocess
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 from common import GIBBSITE, hundred_motifs, run_checks, timed, verdict
 
 import gibbsite
+from gibbsite.benchmark import fastest
 from gibbsite.genome.promoters import Promoters
+from gibbsite.write.fasta import fasta
 
 
 def files(shared, name):
@@ -46,6 +49,48 @@ def bedtools(shared, scratch):
                 len(ours.items() ^ theirs.items()),
                 most=0,
             )
+
+
+def promoter_speed(_, scratch):
+    """A gene in every 2 kb. Each tool is timed without an index, and then with bedtools' one."""
+    seconds = {}
+    for size in (10**6, 10**7):
+        data, genome = gibbsite.simulate(sequences=5, length=size).sequences, scratch / f"{size}.fa"
+        with genome.open("w") as file:
+            for name, text in data.items():
+                file.write(
+                    f">{name}\n" + "".join(text[p : p + 50] + "\n" for p in range(0, size, 50))
+                )
+        places = ((name, at) for name in data.names for at in range(900, size - 999, 2000))
+        (genes := scratch / "genes.bed").write_text(
+            "".join(f"{n}\t{at}\t{at + 999}\t{n}.{at}\t0\t+\n" for n, at in places)
+        )
+        pipeline = 'bedtools getfasta -fi "$0" -bed /dev/null; '
+        pipeline += 'bedtools flank -i "$1" -g "$0.fai" -l 800 -r 0 -s | '
+        pipeline += 'bedtools getfasta -fi "$0" -bed - -s -name'
+        for index in ("no index", "index"):
+            ours = min(timed([*GIBBSITE, "promoters", genome, genes]).wall for _ in range(3))
+            theirs = timed(["sh", "-c", pipeline, genome, genes]).wall
+            verdict(
+                f"{5 * size:,} bases, {index}: bedtools over {ours:.2f} s", theirs / ours, least=2
+            )
+        Path(f"{genome}.fai").unlink()
+        (seconds[size],) = fastest(partial(gibbsite.promoters, genome, genes), repeats=3)
+    verdict("the library call on ten times the input", seconds[10**7] / seconds[10**6], most=12)
+
+
+def short_records(_, scratch):
+    calls, commands = [], []
+    for count in (5, 500_000):
+        made, path = (
+            gibbsite.simulate(sequences=count, length=50_000_000 // count, share=0),
+            scratch / "in.fa",
+        )
+        path.write_text("".join(fasta(made.sequences.items())))
+        commands.append(min(timed([*GIBBSITE, "scan", "MA0139.2", path]).wall for _ in range(3)))
+        calls += fastest(partial(gibbsite.scan, "MA0139.2", path), repeats=3)
+    for name, (long, short) in ("command", commands), ("library call", calls):
+        verdict(f"{name}: {short:.2f} s for 500,000 records over 5 long ones", short / long, most=2)
 
 
 def random_lists(shared, _):
@@ -96,4 +141,4 @@ def gigabases(_, scratch):
 
 
 if __name__ == "__main__":
-    run_checks(__doc__, bedtools, random_lists, fly, gigabases)
+    run_checks(__doc__, bedtools, promoter_speed, short_records, random_lists, fly, gigabases)

@@ -1,4 +1,7 @@
-"""Discovery beside whichever of STREME, MEME and ProSampler are on PATH, set by set in one run."""
+"""Discovery beside whichever of STREME, MEME and ProSampler are on PATH, set by set in one run.
+
+Each tool finds three motifs and names none; in `families`, one. The peers use one thread.
+"""
 
 import gzip
 import shutil
@@ -6,59 +9,57 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from common import GIBBSITE, load, parser, seconds_of, stem, timed, verdict
+from common import GIBBSITE, load, parser, stem, timed, verdict
 
-import gibbsite
+NEEDED = {  # the peer's time over ours
+    ("chip", "streme", "gibbsite"): 50,
+    ("chip", "ProSampler", "gibbsite"): 2.5,
+    ("dap", "streme", "batch, one thread"): 20,
+    ("families", "meme", "gibbsite"): 20,
+}
 
 
-def commands(fasta, out):
+def commands(fasta, out, options):
     """Each tool's command, and the MEME-format file that it writes."""
-    meme = ["-dna", "-revcomp", "-mod", "zoops", "-minw", 6, "-maxw", 15, "-markov_order", 2]
     return {
-        "gibbsite": ([*GIBBSITE, "find", fasta, "-o", out, "--threads", 2], "motifs.meme"),
-        "streme": (["streme", "--p", fasta, "--dna", "--nmotifs", 3, "--text"], None),
-        "meme": (["meme", fasta, *meme, "-text"], None),
+        "gibbsite": ([*GIBBSITE, "find", fasta, "-o", out, *options], "motifs.meme"),
+        "streme": (["streme", "--p", fasta, "--dna", "--nmotifs", 3, "--text"], "stdout"),
+        "meme": (["meme", fasta, "-protein", "-mod", "zoops", "-text"], "stdout"),
         "ProSampler": (["ProSampler", "-i", fasta, "-b", 3, "-m", 3, "-o", out / "p"], "p.meme"),
     }
 
 
-def main():
+def main(scratch):
     arguments = parser(__doc__)
-    arguments.add_argument("--suite", default="chip", choices=["chip", "regulons"])
-    arguments.add_argument("--tools", nargs="+", default=["gibbsite", "ProSampler", "streme"])
+    arguments.add_argument("suite", choices=["chip", "dap", "families"])
+    arguments.add_argument("--peers", nargs="*", help="by default, those with a target")
     given = arguments.parse_args()
     judge, suite = load(given.shared / "judge.py"), given.shared / "data" / given.suite
-    tools = [tool for tool in given.tools if tool == "gibbsite" or shutil.which(tool)]
-    seconds = Counter()
-    with tempfile.TemporaryDirectory() as scratch:
-        fasta = Path(scratch, "input.fa")
-        for path in sorted(suite.glob("*.fa.gz")):
-            fasta.write_bytes(gzip.decompress(path.read_bytes()))
-            for tool in tools:
-                out = Path(scratch, tool, stem(path))
-                out.mkdir(parents=True)
-                command, written = commands(fasta, out)[tool]
-                if not seconds and tool == "gibbsite":  # load or compile the kernels first
-                    gibbsite.find(fasta)
-                run = timed(command, out / "stdout", check=tool == "gibbsite")
-                seconds[tool] += run.wall
-                seconds[f"{tool}, CPU"] += run.cpu
-                if (result := out / (written or "stdout")).exists():
-                    result.rename(out / "motifs.meme")
-                if tool == "gibbsite":
-                    warm = seconds_of(lambda out=out: gibbsite.find(fasta, threads=2).write(out))
-                    seconds["gibbsite, no start-up"] += warm[1]
+    peers = (
+        [key[1] for key in NEEDED if key[0] == given.suite] if given.peers is None else given.peers
+    )
+    tools, seconds = ["gibbsite", *filter(shutil.which, peers)], Counter()
+    options = ["--motifs", 1 if given.suite == "families" else 3, "--library", "none"]
+    paths = sorted(suite.glob("*.fa.gz"))
+    timed([*GIBBSITE, "find", paths[0], "-o", scratch / "compiling"])
+    for path in paths:
+        (fasta := scratch / f"{stem(path)}.fa").write_bytes(gzip.decompress(path.read_bytes()))
         for tool in tools:
-            print(tool, judge.means(judge.judge(suite, Path(scratch, tool))))
+            (out := scratch / tool / stem(path)).mkdir(parents=True)
+            command, written = commands(fasta, out, options)[tool]
+            seconds[tool] += timed(command, out / "stdout", check=tool == "gibbsite").wall
+            if (out / written).exists():
+                (out / written).rename(out / "motifs.meme")
+    batch = [*GIBBSITE, "batch", *scratch.glob("*.fa"), "-o", scratch / "all", "--threads", 1]
+    seconds["batch, one thread"] = timed([*batch, *options]).wall
     print({name: round(value, 1) for name, value in seconds.items()})
-    for peer, ours, least in [
-        ("streme", "gibbsite", 25),
-        ("ProSampler", "gibbsite", 1),
-        ("ProSampler", "gibbsite, no start-up", 2),
-    ]:
-        if peer in seconds and ours in seconds:
+    for tool in tools * (given.suite != "families"):
+        print(tool, judge.means(judge.judge(suite, scratch / tool)))
+    for (name, peer, ours), least in NEEDED.items():
+        if name == given.suite and peer in seconds:
             verdict(f"{peer} over {ours}", seconds[peer] / seconds[ours], least=least)
 
 
 if __name__ == "__main__":
-    main()
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder))

@@ -50,7 +50,7 @@ def main():
     data = gibbsite.simulate(sequences=1, length=20_000_000, share=0).sequences
     text, one_hot = data[0], np.ascontiguousarray(np.eye(4, dtype=np.int8)[data.codes].T[None])
     library = [motif for motif in motifs_from("jaspar:vertebrates") if motif.width >= 7]
-    for count, least in ((1, 2), (100, 5)):
+    for count, least in ((1, 3), (100, 5)):
         motifs = [library[index] for index in rng.permutation(len(library))[:count]]
         matrices = [log_odds([motif], FLAT) for motif in motifs]
         jobs = {

@@ -33,7 +33,7 @@ with tempfile.TemporaryDirectory() as scratch:
         "-o",
         f"{scratch}/out",
     ]
-    verdict("first run, seconds", timed(find).wall, most=30)
+    verdict("first run, seconds", timed(find).wall, most=12)
     Path(scratch, "trivial.py").write_text(TRIVIAL)
     pairs = [
         (timed(find).wall, timed([sys.executable, f"{scratch}/trivial.py"]).wall) for _ in range(11)

@@ -51,7 +51,7 @@ class Toy:
     strands: int
     prior: list
     frequencies: list
-    surprise: list  # per record and letter
+    rarity: list  # per record and letter
     start_prior: list  # likewise
     background_prior: list = field(default_factory=list)  # if given, the background is unknown
     palindrome: bool = False
@@ -79,8 +79,8 @@ class Toy:
     def start_weight(self, r, start):
         priors = [self.start_prior[r][s] for s in self.starts(r)]
         norm = np.mean(priors) if self.model == "anr" else sum(priors)
-        surprise = math.prod(self.surprise[r][start : start + self.width])
-        return self.start_prior[r][start] / norm / self.strands * surprise
+        rarity = math.prod(self.rarity[r][start : start + self.width])
+        return self.start_prior[r][start] / norm / self.strands * rarity
 
     def joint(self, state):
         counts, weight = np.zeros((self.width, 4), int), 1.0

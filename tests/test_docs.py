@@ -49,6 +49,6 @@ def test_imports_run_one_way():
     for path in (package := ROOT / "src/gibbsite").rglob("[a-z]*.py"):
         own = Path(path.relative_to(package).parts[0]).stem
         for imported in re.findall(
-            r"^from gibbsite(?:\.| import )([a-z]\w*)", path.read_text(), re.MULTILINE
+            r"^ *from gibbsite(?:\.| import )([a-z]\w*)", path.read_text(), re.MULTILINE
         ):
             assert level[imported] <= level[own], f"{path.name} imports {imported}"

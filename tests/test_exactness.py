@@ -13,7 +13,7 @@ from gibbsite.model.dirichlet import mixture
 from gibbsite.model.windows import SITE_MODELS, windows_of
 from gibbsite.sample.chains import Chains
 from gibbsite.sample.collapsed import collapsed_steps
-from gibbsite.sample.state import NO_MIRROR, Model, by_chain
+from gibbsite.sample.state import NO_SYMMETRY, Model, by_chain
 from gibbsite.sequences import offsets_of
 
 SINGLE = [(1.0, [0.7, 1.2, 0.9, 0.6])]
@@ -25,10 +25,10 @@ LIMIT = 4.5  # standard deviations
 def toy(model, strands, prior=MIXED, sampled=False, **changes):
     records = ["ACGTAC", "GACNA"] if model == "anr" else ["ACGTAC", "TACNGCA", "CGA"]
     rng = np.random.default_rng(5)
-    surprise = [np.ones(len(r)) if sampled else rng.uniform(0.7, 1.4, len(r)) for r in records]
+    rarity = [np.ones(len(r)) if sampled else rng.uniform(0.7, 1.4, len(r)) for r in records]
     start_prior = [rng.uniform(0.4, 1, len(r)) for r in records]
     width, frequencies = 2 if model == "anr" else 3, [0.3, 0.2, 0.2, 0.3]
-    made = naive.Toy(records, width, model, strands, prior, frequencies, surprise, start_prior)
+    made = naive.Toy(records, width, model, strands, prior, frequencies, rarity, start_prior)
     return replace(made, background_prior=MIXED[::-1] if sampled else [], **changes)
 
 
@@ -38,7 +38,7 @@ def corpus_and_model(problem):
         offsets_of([len(record) for record in problem.records]),
         np.array(problem.frequencies),
         problem.strands,
-        np.concatenate(problem.surprise, dtype=np.float32),
+        np.concatenate(problem.rarity, dtype=np.float32),
         np.concatenate(problem.start_prior, dtype=np.float32),
     )
     classes = np.array([0, 1, 1, 0] if problem.strands == 2 else range(4))
@@ -59,8 +59,8 @@ def chains_for(problem, count, words=True):
     corpus, model = corpus_and_model(problem)
     windows = windows_of(corpus, problem.width, SITE_MODELS[problem.model], words)
     chains = Chains(windows, model, count, np.random.default_rng(11))
-    mirror = problem.width - 1 if problem.palindrome else NO_MIRROR
-    chains.start_from(np.zeros((1, problem.width, 4), np.int32), mirror)
+    symmetry_axis = problem.width - 1 if problem.palindrome else NO_SYMMETRY
+    chains.start_from(np.zeros((1, problem.width, 4), np.int32), symmetry_axis)
     return chains
 
 
@@ -68,7 +68,9 @@ def decode(problem, windows, starts):
     state = []
     for r, record in enumerate(problem.records):
         sites = [
-            s - windows.bounds[r] for s in starts[windows.slots[r] : windows.slots[r + 1]] if s >= 0
+            s - windows.bounds[r]
+            for s in starts[windows.site_offsets[r] : windows.site_offsets[r + 1]]
+            if s >= 0
         ]
         last = 2 * len(record) + 1 - problem.width
         state.append(tuple((last - s, 1) if s > len(record) else (s, 0) for s in sites))
@@ -77,7 +79,7 @@ def decode(problem, windows, starts):
 
 def misfit(problem, chains, run, believed=None):
     """Kept draws must be far enough apart to be nearly independent."""
-    starts = run().reshape(-1, chains.windows.slots[-1])
+    starts = run().reshape(-1, chains.windows.site_offsets[-1])
     visits = Counter()
     for row, count in Counter(map(tuple, starts.tolist())).items():
         visits[decode(problem, chains.windows, row)] += count
@@ -121,7 +123,7 @@ def test_anr_is_exact_across_the_edges_of_its_runs(sampler):
     """Unknown letters push the few possible sites across the 128th start."""
     record = "N" * 124 + "ACGTACGA" + "N" * 3
     ones = [np.ones(len(record))]
-    problem = toy("anr", 2, records=[record], surprise=ones, start_prior=ones, width=3)
+    problem = toy("anr", 2, records=[record], rarity=ones, start_prior=ones, width=3)
     assert sampler_misfit(problem, sampler) < LIMIT
 
 
@@ -141,7 +143,7 @@ def test_a_planted_bias_is_caught(sampler, bias):
 
 @pytest.mark.parametrize("biased", [False, True])
 def test_shift_moves_alone_keep_the_posterior_unless_they_ignore_the_start_prior(biased):
-    problem = toy("oops", 1, records=["ACGTACGT", "TACGGCAT"], surprise=[np.ones(8)] * 2)
+    problem = toy("oops", 1, records=["ACGTACGT", "TACGGCAT"], rarity=[np.ones(8)] * 2)
     problem.start_prior = [np.linspace(1, 0.1, 8)] * 2
     chains = chains_for(problem, 4 * CHAINS)
     chains.run("blocked", shifts=False, sweeps=30)

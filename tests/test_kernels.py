@@ -96,7 +96,7 @@ def test_anr_forward_sums_at_every_width(alphabet):
             sums = [0.0] * width
             for log in logs:
                 sums.append(np.logaddexp(sums[-1], log + sums[-width]))
-            slots = slice(*chains.windows.slots[record : record + 2])
+            slots = slice(*chains.windows.site_offsets[record : record + 2])
             if slots.stop - slots.start <= 128 // width and logs.max() < 5 * width:
                 assert log_totals(chains)[chain, slots].sum() == pytest.approx(sums[-1], abs=1e-3)
 
@@ -145,5 +145,5 @@ def test_counts_stay_those_of_the_starts(sampler, site_model):
         chains.start_from(np.zeros((1, 9, 4), int))
         chains.run(sampler, sweeps=5)
     for starts, counts in zip(chains.starts, chains.counts, strict=True):
-        sites = chains.windows.letters[starts[starts >= 0, None] + np.arange(9)]
+        sites = chains.windows.codes[starts[starts >= 0, None] + np.arange(9)]
         np.testing.assert_array_equal(counts, np.eye(4)[sites].sum(axis=0))

@@ -47,7 +47,7 @@ def noise(seed, length):
 
 
 @pytest.mark.parametrize("order", range(4))
-def test_markov_surprise_matches_a_plain_twin(order):
+def test_markov_rarity_matches_a_plain_twin(order):
     records = [noise(0, 300) + "N" + noise(1, 40), "AC", "", noise(2, 90)]
     data = gibbsite.read_sequences(records)
     markov = fit_markov(data.codes, data.offsets, 4, order, 1)
@@ -90,14 +90,14 @@ def test_the_adaptive_background_gives_a_distribution_at_each_place():
     left, right = noise(3, 150) + "CACACACA", noise(4, 150)
     data = gibbsite.read_sequences([left + letter + right for letter in "ACGT"])
     background = Background(fit_markov(data.codes, data.offsets, 4, 0, 1), True, 0.05, 0.05, 0.02)
-    surprise = predict(background, data.codes, data.offsets)[0].reshape(4, -1)[:, len(left)]
-    chances = background.markov.frequencies / surprise
+    rarity = predict(background, data.codes, data.offsets)[0].reshape(4, -1)[:, len(left)]
+    chances = background.markov.frequencies / rarity
     assert chances.sum() == pytest.approx(1, abs=2e-3)
     assert chances[1] > 0.5
 
 
 @pytest.mark.parametrize("unit", ["A", "CA", "GATA", "TTAGGG", "ACGGTCATTGCA"])
-def test_tandem_repeats_are_no_surprise(unit):
+def test_tandem_repeats_are_no_rarity(unit):
     data = gibbsite.read_sequences([noise(5, 2000) + (unit * 60)[:60]])
     markov = fit_markov(data.codes, data.offsets, 4, 0, 2)
     logs = np.log(
@@ -124,12 +124,12 @@ def test_corrections_match_a_plain_twin(length):
     words = [text[max(p + 1 - length, 0) : p + 1] for p in range(len(text)) if text[p] != "|"]
     words = [w if len(w) == length and set(w) <= set("ACGT") else None for w in words]
     contexts, sums = Counter(w[:-1] for w in words if w), Counter()
-    for word, surprise in zip(words, before, strict=True):
-        sums[word] += 4 * float(surprise)
+    for word, rarity in zip(words, before, strict=True):
+        sums[word] += 4 * float(rarity)
     expected = before * [(contexts[w[:-1]] + 100) / (sums[w] + 100) if w else 1 for w in words]
-    corpus = replace(corpus, surprise=before.copy())
+    corpus = replace(corpus, rarity=before.copy())
     correct(corpus, Cells(length), corrections(corpus, Cells(length)))
-    np.testing.assert_allclose(corpus.surprise, expected, rtol=1e-4)
+    np.testing.assert_allclose(corpus.rarity, expected, rtol=1e-4)
 
 
 def test_a_meme_background_file(file):

@@ -145,9 +145,9 @@ def test_the_cache_follows_every_kind_of_import(line, tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "_SOURCE_ROOT", tmp_path)
     monkeypatch.setattr(cache, "_file_of", cache._file_of.__wrapped__)
     monkeypatch.setattr(cache, "_module", cache._module.__wrapped__)
-    before = cache._source_digest.__wrapped__("gibbsite.a")
+    before = cache.source_digest.__wrapped__("gibbsite.a")
     (package / "b.py").write_text("y = 2")
-    assert cache._source_digest.__wrapped__("gibbsite.a") != before
+    assert cache.source_digest.__wrapped__("gibbsite.a") != before
 
 
 @pytest.mark.parametrize("count", [1, 2])

@@ -25,10 +25,10 @@ EVERYTHING = np.zeros(1)
 
 
 def listed_toy(model, strands, **changes):
-    """Lists keep surprises as whole steps, and here every start is as likely as any."""
+    """Lists keep rarities as whole steps, and here every start is as likely as any."""
     problem = toy(model, strands, **changes)
-    steps = [np.exp(np.rint(PER_NAT * np.log(s)) / PER_NAT) for s in problem.surprise]
-    return replace(problem, surprise=steps, start_prior=[np.ones(len(s)) for s in steps])
+    steps = [np.exp(np.rint(PER_NAT * np.log(s)) / PER_NAT) for s in problem.rarity]
+    return replace(problem, rarity=steps, start_prior=[np.ones(len(s)) for s in steps])
 
 
 def trace_of(problem, sweeps=25):
@@ -37,7 +37,7 @@ def trace_of(problem, sweeps=25):
     anchors = anchors_at(corpus.offsets, [np.zeros(len(corpus), int)])
     pieces = pieces_of(corpus, 100, SITE_MODELS[problem.model], anchors, problem.width)
     start = Tallies.blank(1, problem.width, 4)
-    start.mirrors[:] = problem.width - 1 if problem.palindrome else -1
+    start.symmetry_axes[:] = problem.width - 1 if problem.palindrome else -1
     start.anchors[:] = 0 if problem.placed else -1
     lists = shortlist(pieces, model, start, EVERYTHING, rng)
     return run_chains(pieces, model, lists, start, Schedule(20_000, sweeps), rng)
@@ -163,7 +163,7 @@ def test_the_census_counts_a_spaced_word_on_both_strands():
     problem = pose(gibbsite.read_sequences(records), None, options)
     claims = np.zeros(len(problem.evidence.codes), np.uint8)
     words = census(problem.searched, claims, problem.evidence.frequencies, 30)
-    best = "".join("." if x == FREE else "ACGT"[x] for x in words.letters[0, : words.spans[0]])
+    best = "".join("." if x == FREE else "ACGT"[x] for x in words.codes[0, : words.spans[0]])
     assert best in ("GAC.....TTA", "TAA.....GTC")
     windows = [r[p : p + 3] + r[p + 8 : p + 11] for r in records for p in range(len(r) - 10)]
     seen = windows.count("GACTTA") + windows.count("TAAGTC")

@@ -11,11 +11,15 @@ __version__ = "0.3.0"
 if TYPE_CHECKING:
     from gibbsite.batches.batch import batch as batch
     from gibbsite.benchmark import bench as bench
-    from gibbsite.discovery.find import find as find
+    from gibbsite.commands.align import AlignResult as AlignResult
+    from gibbsite.commands.align import align as align
+    from gibbsite.commands.enrich import Enrichment as Enrichment
+    from gibbsite.commands.enrich import enrich as enrich
+    from gibbsite.commands.find import FindResult as FindResult
+    from gibbsite.commands.find import find as find
     from gibbsite.discovery.options import FindOptions as FindOptions
     from gibbsite.discovery.placing import Place as Place
     from gibbsite.discovery.posterior import Convergence as Convergence
-    from gibbsite.discovery.result import FindResult as FindResult
     from gibbsite.discovery.result import FoundMotif as FoundMotif
     from gibbsite.errors import InputError as InputError
     from gibbsite.errors import OptionError as OptionError
@@ -28,14 +32,10 @@ if TYPE_CHECKING:
     from gibbsite.matching import match as match
     from gibbsite.motif import Motif as Motif
     from gibbsite.motif import Spacer as Spacer
-    from gibbsite.pairwise.align import align as align
-    from gibbsite.pairwise.result import AlignResult as AlignResult
     from gibbsite.read.motifs import read_motifs as read_motifs
     from gibbsite.read.sequences import read_sequences as read_sequences
     from gibbsite.saved import Saved as Saved
     from gibbsite.saved import load as load
-    from gibbsite.scanning.enrich import enrich as enrich
-    from gibbsite.scanning.enrichment import Enrichment as Enrichment
     from gibbsite.scanning.scan import Hits as Hits
     from gibbsite.scanning.scan import Scan as Scan
     from gibbsite.scanning.scan import scan as scan
@@ -46,11 +46,11 @@ if TYPE_CHECKING:
     from gibbsite.write.motifs import write_motifs as write_motifs
 
 _HOMES = {
-    "AlignResult": "pairwise.result",
+    "AlignResult": "commands.align",
     "Convergence": "discovery.posterior",
-    "Enrichment": "scanning.enrichment",
+    "Enrichment": "commands.enrich",
     "FindOptions": "discovery.options",
-    "FindResult": "discovery.result",
+    "FindResult": "commands.find",
     "FoundMotif": "discovery.result",
     "GenomeOptions": "genome.source",
     "Hits": "scanning.scan",
@@ -67,11 +67,11 @@ _HOMES = {
     "Spacer": "motif",
     "Table": "table",
     "TableOptions": "genome.outcomes",
-    "align": "pairwise.align",
+    "align": "commands.align",
     "batch": "batches.batch",
     "bench": "benchmark",
-    "enrich": "scanning.enrich",
-    "find": "discovery.find",
+    "enrich": "commands.enrich",
+    "find": "commands.find",
     "load": "saved",
     "match": "matching",
     "peaks": "genome.peaks",

@@ -12,8 +12,8 @@ import numba
 import numpy as np
 
 from gibbsite import __version__
+from gibbsite.commands.find import find
 from gibbsite.compiled.threads import thread_count, timing_tasks, using_threads
-from gibbsite.discovery.find import find
 from gibbsite.discovery.options import FindOptions
 from gibbsite.discovery.problem import pose
 from gibbsite.errors import check_range
@@ -129,7 +129,7 @@ def sweeper(
     corpus = problem.evidence
     windows = windows_of(corpus, width, ZOOPS, words=sampler == "blocked")
     run = Chains(windows, problem.sweeping_model(corpus), chains, np.random.default_rng(0))
-    run.start_from(np.zeros((1, width, corpus.letters), np.int32))
+    run.start_from(np.zeros((1, width, corpus.alphabet_size), np.int32))
 
     def blocked_sweep() -> None:
         run.draw_frequencies()

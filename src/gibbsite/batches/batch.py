@@ -19,8 +19,8 @@ import numpy as np
 
 from gibbsite import __version__
 from gibbsite.batches.workers import cluster, local, outcomes
+from gibbsite.commands.find import run_job
 from gibbsite.compiled.threads import thread_count, using_threads
-from gibbsite.discovery.find import run_job
 from gibbsite.discovery.job import Job, JobReader
 from gibbsite.errors import InputError, OptionError
 from gibbsite.matching import marked

@@ -12,7 +12,7 @@ from gibbsite.errors import some
 from gibbsite.write.folder import check_folder
 
 if TYPE_CHECKING:
-    from gibbsite.discovery.result import FindResult
+    from gibbsite.commands.find import FindResult
 
 _CAUTIONS = 3
 

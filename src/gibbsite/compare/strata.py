@@ -18,20 +18,20 @@ class Strata(NamedTuple):
     matched: np.ndarray  # whether its stratum has both kinds
 
 
-def traits_of(codes: np.ndarray, offsets: np.ndarray, letters: int) -> np.ndarray:
+def traits_of(codes: np.ndarray, offsets: np.ndarray, alphabet_size: int) -> np.ndarray:
     """For each record, its known letters; for nucleotides, also its G and C, and its CpG."""
     traits = np.empty((len(offsets) - 1, 3), np.int64)
-    _count_traits(len(traits), codes, offsets, letters, traits, work=len(codes) / 2)
-    return traits if letters == 4 else traits[:, :1]
+    _count_traits(len(traits), codes, offsets, alphabet_size, traits, work=len(codes) / 2)
+    return traits if alphabet_size == 4 else traits[:, :1]
 
 
 @parallel
 def _count_traits(
-    record: int, codes: np.ndarray, offsets: np.ndarray, letters: int, out: np.ndarray
+    record: int, codes: np.ndarray, offsets: np.ndarray, alphabet_size: int, out: np.ndarray
 ) -> None:
     text, known, strong, pairs = codes[offsets[record] : offsets[record + 1]], 0, 0, 0
     for p in range(len(text)):
-        known += text[p] < letters
+        known += text[p] < alphabet_size
         strong += (text[p] == 1) | (text[p] == 2)
     for p in range(len(text) - 1):
         pairs += (text[p] == 1) & (text[p + 1] == 2)

@@ -68,8 +68,9 @@ def _listed() -> list[tuple[str, tuple, Path]]:
 
     listed = []
     for name, arguments in json.loads(SIGNATURES.read_text()):
-        (module, _, own), signature = name.rpartition("."), tuple(map(_type_of, arguments))
-        listed.append((name, signature, KernelFiles(module, own).path(signature, processor())))
+        with contextlib.suppress(ImportError, AttributeError, AssertionError):  # out of date
+            (module, _, own), signature = name.rpartition("."), tuple(map(_type_of, arguments))
+            listed.append((name, signature, KernelFiles(module, own).path(signature, processor())))
     return listed
 
 
@@ -80,21 +81,16 @@ def _compile_missing() -> None:
     with contextlib.suppress(OSError), contextlib.ExitStack() as stack:
         cache_folder().mkdir(parents=True, exist_ok=True)
         for share in range(1, count if os.access(cache_folder(), os.W_OK) else 0):
-            command = [
-                sys.executable,
-                "-P",
-                "-m",
-                __name__,
-                str(missing[share * len(missing) // count]),
-            ]
+            first = missing[share * len(missing) // count]
+            command = [sys.executable, "-P", "-m", __name__, str(SIGNATURES), str(first)]
             quiet = subprocess.DEVNULL
             helper = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet)
             stack.enter_context(helper)
         if count > 1:
-            _compile_from(0)
+            _compile_from(0, wait=True)
 
 
-def _compile_from(first: int) -> None:
+def _compile_from(first: int, wait: bool) -> None:
     """Onwards from there, and then backwards from the end, passing over what others have taken."""
     listed = _listed()
     with open(cache_folder() / "compiling.lock", "a") as locks:
@@ -102,18 +98,23 @@ def _compile_from(first: int) -> None:
             name, signature, path = listed[place]
             with contextlib.suppress(BlockingIOError, PermissionError):
                 fcntl.lockf(locks, fcntl.LOCK_EX | fcntl.LOCK_NB, 1, place)
-                if not path.exists():
-                    import_module(name.rpartition(".")[0])
-                    KERNELS[name].compile(signature)
+                with contextlib.suppress(Exception):  # if it is needed, its call will tell why
+                    if not path.exists():
+                        import_module(name.rpartition(".")[0])
+                        KERNELS[name].compile(signature)
                 fcntl.lockf(locks, fcntl.LOCK_UN, 1, place)
-        if first == 0:
-            fcntl.lockf(locks, fcntl.LOCK_EX)  # wait for the others' last
+        if wait:
+            fcntl.lockf(locks, fcntl.LOCK_EX)  # for the others' last
+
+
+def _end_with_parent() -> None:
+    os.read(0, 1)
+    os._exit(0)
 
 
 if __name__ == "__main__":
     gc.set_threshold(200_000)
-    threading.Thread(
-        target=lambda: (os.read(0, 1), os._exit(0)), daemon=True
-    ).start()  # with its parent
-    _compile_from(int(sys.argv[1]))
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    SIGNATURES = Path(sys.argv[1])
+    _compile_from(int(sys.argv[2]), wait=False)
     os._exit(0)

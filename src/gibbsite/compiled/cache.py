@@ -20,7 +20,6 @@ from pathlib import Path
 
 import llvmlite
 import numba
-import platformdirs
 
 log = logging.getLogger(__name__)
 _SOURCE_ROOT = Path(__file__).parents[2]
@@ -57,7 +56,8 @@ class KernelFiles:
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir(), "gibbsite")
+    named = os.environ.get("NUMBA_CACHE_DIR") or os.environ.get("XDG_CACHE_HOME")
+    return Path(named or os.path.expanduser("~/.cache"), "gibbsite")
 
 
 def write_sealed(path: Path, content: bytes) -> None:

@@ -52,8 +52,8 @@ class Arrangement:
         length = int(np.median(self.given.lengths))
         anchor = place.anchor if only else _OPPOSITE.get(place.anchor, place.anchor)
         points = {"start": 0, "centre": length // 2, "end": length}
-        mirror = length - points[place.anchor] - points[anchor] - width % 2 + 1
-        low, high = mirror - place.high, mirror - place.low
+        reflection = length - points[place.anchor] - points[anchor] - width % 2 + 1
+        low, high = reflection - place.high, reflection - place.low
         return replace(place.turned(), anchor=anchor, low=low, high=high)
 
 

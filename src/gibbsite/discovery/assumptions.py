@@ -62,11 +62,11 @@ def centred_prior(sequences: Sequences) -> np.ndarray:
 def choose_background(
     options: FindOptions, given: Given, evidence: Corpus, control: Corpus | None
 ) -> Background:
-    kind, letters, strands = options.background, evidence.letters, evidence.strands
+    kind, alphabet_size, strands = options.background, evidence.alphabet_size, evidence.strands
     if control is not None and kind not in ("auto", "markov"):
         raise OptionError("a control applies only to the backgrounds 'auto' and 'markov'")
     if kind == "uniform":
-        return Background(markov_from([np.ones(letters)], strands))
+        return Background(markov_from([np.ones(alphabet_size)], strands))
     if given.background:
         return Background(markov_from(list(given.background), strands))
     source = evidence if control is None else control
@@ -75,8 +75,8 @@ def choose_background(
     order = 0 if kind == "sampled" else options.order
     if order is None:
         order = _suitable_order(source, "input" if control is None else "control")
-    check_range("order", order, 0, MAX_ORDER[letters])
-    markov = fit_markov(source.codes, source.offsets, letters, order, strands)
+    check_range("order", order, 0, MAX_ORDER[alphabet_size])
+    markov = fit_markov(source.codes, source.offsets, alphabet_size, order, strands)
     if kind != "auto":
         return Background(markov)
     return adaptive_background(markov, evidence.codes, evidence.offsets)
@@ -89,7 +89,7 @@ def word_length(options: FindOptions, background: Background, source: Corpus) ->
 
 def _suitable_order(source: Corpus, role: str) -> int:
     """Fitted to the input, a high order would absorb the motif itself."""
-    if source.letters > 4:
+    if source.alphabet_size > 4:
         return 0
     parameters = source.composition.sum() / _LETTERS_PER_PARAMETER[role]
     highest = 2 if role == "input" else 5
@@ -98,16 +98,16 @@ def _suitable_order(source: Corpus, role: str) -> int:
 
 def choose_model(options: FindOptions, given: Given, corpus: Corpus) -> Model:
     """All but its `composition`, which depends on the records at hand."""
-    letters, frequencies = corpus.letters, corpus.frequencies
+    alphabet_size, frequencies = corpus.alphabet_size, corpus.frequencies
     if given.prior:
         columns = mixture(*given.prior)
     elif options.pseudocount is not None:
-        columns = mixture([1], [[options.pseudocount] * letters])
+        columns = mixture([1], [[options.pseudocount] * alphabet_size])
     else:
-        narrowest, widest = options.widths(nucleic=letters == 4)
+        narrowest, widest = options.widths(nucleic=alphabet_size == 4)
         columns = default_prior(frequencies, narrowest == widest, corpus.lengths.max() <= MAX_WIDTH)
-    classes = np.array([0, 1, 1, 0]) if corpus.strands == 2 else np.arange(letters)
-    weights, alphas = given.background_prior or (np.ones(1), np.ones((1, letters)))
+    classes = np.array([0, 1, 1, 0]) if corpus.strands == 2 else np.arange(alphabet_size)
+    weights, alphas = given.background_prior or (np.ones(1), np.ones((1, alphabet_size)))
     background = mixture(weights, [np.bincount(classes, row) for row in alphas])
     sampled, composition = options.background == "sampled", np.zeros(0, np.int64)
     return Model(columns, frequencies, sampled, background, classes, composition, *_RATE_PRIOR)

@@ -64,17 +64,17 @@ def with_flank_words(
 
     Beyond chance, at least this `share` of the sites must have the word.
     """
-    length, letters = _WORD[corpus.letters], corpus.letters
-    usual = count_words(corpus.codes, corpus.offsets, letters, length)[-1] + 1.0
+    length, alphabet_size = _WORD[corpus.alphabet_size], corpus.alphabet_size
+    usual = count_words(corpus.codes, corpus.offsets, alphabet_size, length)[-1] + 1.0
     gaps = np.arange(max(least - _SLACK, 0), most + _SLACK + 1)
     for (number, sites), after in itertools.product(enumerate(alignments), (False, True)):
         width, way = int(sites.widths[0]), 1 if after else -1
         outwards = gaps[0] + np.arange(len(gaps) + length - 1)
         flank = letters_at(corpus, sites, width + outwards if after else -1 - outwards)
-        flank = np.where(flank < letters, flank, np.int32(-len(usual)))
+        flank = np.where(flank < alphabet_size, flank, np.int32(-len(usual)))
         words = sum(
             flank[:, k : k + len(gaps)] * np.int32(power)
-            for k, power in enumerate(letters ** np.arange(length)[::-way])
+            for k, power in enumerate(alphabet_size ** np.arange(length)[::-way])
         )
         seen = np.bincount(np.extract(words >= 0, words), minlength=len(usual))
         due = usual * (seen.sum() + 1) / usual.sum()
@@ -94,7 +94,7 @@ def shaped(problem: Problem, paired: Paired, reach: tuple[int, int]) -> Tallies:
     commonest = int(np.bincount(paired.gaps).argmax())
     low, high = np.quantile(paired.gaps, [0.05, 0.95], method="nearest")
     longest = most if problem.options.gaps else min(commonest + MARGIN + reach[1], most)
-    widest = min(problem.options.widths(corpus.letters == 4)[1], (MAX_WIDTH - longest) // 2)
+    widest = min(problem.options.widths(corpus.alphabet_size == 4)[1], (MAX_WIDTH - longest) // 2)
     bounds = np.array([[-MARGIN, paired.widths[0] + low], [-low, MAX_WIDTH]])
     own = replace(problem, widest=widest, narrowest=min(problem.narrowest, widest))
     each, firsts = reshaped(own, corpus, blocks, [], bounds)
@@ -113,7 +113,7 @@ def shaped(problem: Problem, paired: Paired, reach: tuple[int, int]) -> Tallies:
             break
         (b, c), grown = (b + 1, c) if bits[0, b] > bits[1, c - 1] else (b, c - 1), grown + 1
     counts = np.vstack([around[0, a:b], around[1, c:d]])
-    motif = Tallies.of([counts], MAX_WIDTH, corpus.letters)
+    motif = Tallies.of([counts], MAX_WIDTH, corpus.alphabet_size)
     if not problem.options.gaps:
         most = min(commonest - grown + reach[1], most, MAX_WIDTH - len(counts))
         least = min(max(commonest - grown - reach[0], 0), most)

@@ -38,7 +38,7 @@ class Catalogue:
 
     def compile(self) -> tuple[list[Entry], list[Repeat]]:
         """Significant motifs first, and each kind by score."""
-        if self.problem.evidence.letters == 4:
+        if self.problem.evidence.alphabet_size == 4:
             self.repeats += copied_families(self.problem.everything, self.problem.copies)
         misses, length = 0, int(self.problem.evidence.lengths[0])
         with self.clock("sample"):
@@ -108,7 +108,7 @@ class Catalogue:
     def _blank(self) -> Field:
         """A motif without sites, whose chains all begin at random."""
         problem = self.problem
-        blank = Tallies.blank(1, problem.widest, problem.evidence.letters)
+        blank = Tallies.blank(1, problem.widest, problem.evidence.alphabet_size)
         return Field.of(blank._replace(widths=np.array([problem.narrowest])))._replace(
             ranks=ranks_in_order(1)
         )

@@ -24,7 +24,7 @@ _LONG = 1_000_000, 8_000_000  # the letters from which words of 10, and pairs of
 _STRIPE = 16_000_000  # letters in a task
 _KEPT = 512  # words of each shape
 _MOST_LOG = 8 * PER_NAT
-_SURPRISES = np.exp(np.arange(-_MOST_LOG, _MOST_LOG + 1) / PER_NAT).astype(np.float32)
+_RARITIES = np.exp(np.arange(-_MOST_LOG, _MOST_LOG + 1) / PER_NAT).astype(np.float32)
 
 
 class Shapes(NamedTuple):
@@ -38,7 +38,7 @@ class Shapes(NamedTuple):
 
 
 class Words(NamedTuple):
-    letters: np.ndarray  # [word, place]
+    codes: np.ndarray  # [word, place]
     spans: np.ndarray
     scores: np.ndarray  # nats, less what the best of its shape would get by chance
     excess: np.ndarray  # occurrences beyond those expected
@@ -53,13 +53,17 @@ class Words(NamedTuple):
 
     def as_seeds(self, frequencies: np.ndarray, narrowest: int, widest: int) -> Tallies:
         """Each word amid a few free columns."""
-        seeds, letters = Tallies.blank(len(self.spans), widest, len(frequencies)), len(frequencies)
+        seeds, alphabet_size = (
+            Tallies.blank(len(self.spans), widest, len(frequencies)),
+            len(frequencies),
+        )
         seeds.widths[:] = np.clip((self.spans + 5) // 4 * 4, narrowest, widest)
         places = np.arange(widest) - (seeds.widths - self.spans)[:, None] // 2
-        spelled = np.take_along_axis(self.letters, np.clip(places, 0, _SPAN - 1), axis=1)
+        spelled = np.take_along_axis(self.codes, np.clip(places, 0, _SPAN - 1), axis=1)
         columns = np.vstack(
             [
-                TUNING.seed_sharpness * np.eye(letters) + (1 - TUNING.seed_sharpness) * frequencies,
+                TUNING.seed_sharpness * np.eye(alphabet_size)
+                + (1 - TUNING.seed_sharpness) * frequencies,
                 frequencies,
             ]
         )
@@ -93,11 +97,11 @@ def census(
     arguments = pieces, claims, shapes, stripes, np.zeros(len(pieces.records), np.int64), tallies
     _tally(count * stripes, *arguments, work=2 * count * size)
     usual = control(shapes) if control else np.zeros(shapes.offsets[-1], np.float32)
-    letters = np.full((count * _KEPT, _SPAN), FREE, np.int8)
+    spelled = np.full((count * _KEPT, _SPAN), FREE, np.int8)
     scores = np.full(count * _KEPT, -np.inf)
     spans, anchors = (np.repeat(a, _KEPT) for a in (sum(shapes[:3]), shapes.anchors))
     words = Words(
-        letters,
+        spelled,
         spans,
         scores,
         np.zeros(len(scores)),
@@ -122,8 +126,8 @@ def _shapes(pieces: Pieces, widest: int, alone: bool) -> Shapes:
 
     Positions and the longest gaps are counted only for an input `alone`, without a control.
     """
-    letters, size = pieces.corpus.letters, len(pieces.corpus.codes)
-    if letters == 4:
+    alphabet_size, size = pieces.corpus.alphabet_size, len(pieces.corpus.codes)
+    if alphabet_size == 4:
         half = 3 + (size > _LONG[0] / 3) + (size > _LONG[1])
         shapes = [(5, 0, 5)] * (size > _LONG[0]) + [(4, 0, 4), (3, 0, 3)]
         shapes += [(half, gap, half) for gap in range(1, 12 * (half > 3))]
@@ -134,14 +138,14 @@ def _shapes(pieces: Pieces, widest: int, alone: bool) -> Shapes:
     else:
         shapes = [(2, 0, 2)] * (size > 1e5) + [(2, gap, 1) for gap in range(4)]
         shapes += [(1, gap, 2) for gap in range(1, 4)]
-    shortest = (3, 0, 3) if letters == 4 else (1, 0, 1)
+    shortest = (3, 0, 3) if alphabet_size == 4 else (1, 0, 1)
     shortest = shortest if sum(shortest) <= widest else (widest // 2, 0, widest - widest // 2)
     rows = [(*shape, NO_ANCHOR) for shape in shapes if sum(shape) <= widest] or [
         (*shortest, NO_ANCHOR)
     ]
     rows = [(*shortest, anchor) for anchor in range(len(pieces.masses) * alone)] + rows
     lefts, gaps, rights, anchors = np.array(rows).T.copy()
-    cells = letters ** (lefts + rights) * np.where(anchors == NO_ANCHOR, 1, _BINS)
+    cells = alphabet_size ** (lefts + rights) * np.where(anchors == NO_ANCHOR, 1, _BINS)
     return Shapes(lefts, gaps, rights, anchors, offsets_of(cells))
 
 
@@ -155,12 +159,16 @@ def _tally(
     groups: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Count one shape's words in one stripe of the blocks. Given room, sum their surprises too.
+    """Count one shape's words in one stripe of the blocks. Given room, sum their rarities too.
 
     A row of `out` takes a stripe, or else a group of pieces. A word's first letter is its lowest
     digit.
     """
-    (shape, stripe), runs, letters = divmod(task, stripes), pieces.runs, pieces.corpus.letters
+    (shape, stripe), runs, alphabet_size = (
+        divmod(task, stripes),
+        pieces.runs,
+        pieces.corpus.alphabet_size,
+    )
     left, right, anchor = shapes.lefts[shape], shapes.rights[shape], shapes.anchors[shape]
     apart, weighing = left + shapes.gaps[shape], out.shape[2] > 1
     sums, logs, words = borrowed(ROOM, np.int16), borrowed(ROOM, np.int16), borrowed(ROOM, np.int32)
@@ -176,7 +184,7 @@ def _tally(
         _spell(pieces, low, left, lefts[: max(size + apart * (left == right), 0)])
         if left != right:
             _spell(pieces, low + apart, right, rights[: max(size, 0)])
-        others, unit = lefts[apart:] if left == right else rights, np.int32(letters**left)
+        others, unit = lefts[apart:] if left == right else rights, np.int32(alphabet_size**left)
         for p in range(size):
             words[p] = lefts[p] + unit * np.int32(others[p])
         middle, later, last = sums[left:], sums[apart:], sums[apart + right :]
@@ -203,7 +211,7 @@ def _tally(
                     )
                 counted = free[np.uint64(p)]
                 tallies[np.uint64(cell), 0] += counted
-                tallies[np.uint64(cell), 1] += counted * _SURPRISES[np.uint64(logs[np.uint64(p)])]
+                tallies[np.uint64(cell), 1] += counted * _RARITIES[np.uint64(logs[np.uint64(p)])]
     give_back((sums, logs, words, free, lefts, rights))
 
 
@@ -212,7 +220,10 @@ def _spell(pieces: Pieces, first: int, length: int, out: np.ndarray) -> None:
     """The word that starts at each position from `first` on."""
     out[:] = 0
     for digit in range(length):
-        codes, unit = pieces.corpus.codes[first + digit :], np.int16(pieces.corpus.letters**digit)
+        codes, unit = (
+            pieces.corpus.codes[first + digit :],
+            np.int16(pieces.corpus.alphabet_size**digit),
+        )
         for p in range(len(out)):
             out[p] += unit * np.int16(codes[p])
 
@@ -228,7 +239,7 @@ def _rank(
     out: Words,
 ) -> None:
     """Keep the shape's best words, of those that no change of one letter betters."""
-    low, high, letters = shapes.offsets[shape], shapes.offsets[shape + 1], len(frequencies)
+    low, high, alphabet_size = shapes.offsets[shape], shapes.offsets[shape + 1], len(frequencies)
     length = shapes.lefts[shape] + shapes.rights[shape]
     bins = _BINS if shapes.anchors[shape] >= 0 else 1
     tallies = stripes[0, low:high]
@@ -243,14 +254,14 @@ def _rank(
         windows[cell & (bins - 1)] += tallies[cell, 0]
     tolerance = 1 + TUNING.word_tolerance * min(len(pieces.corpus.codes) / _LONG[0], 1)
     chances, partners = scratch((2, _HALVES), np.float64), scratch((2, _HALVES), np.int64)
-    sizes = letters ** shapes.lefts[shape], letters ** shapes.rights[shape]
+    sizes = alphabet_size ** shapes.lefts[shape], alphabet_size ** shapes.rights[shape]
     for side in range(2):
         for half in range(sizes[side]):
             chances[side, half], partners[side, half], rest, unit = 1.0, 0, half, 1
             while unit < sizes[side]:
-                chances[side, half] *= frequencies[rest % letters]
-                partners[side, half] = 4 * partners[side, half] + 3 - rest % letters
-                rest, unit = rest // letters, unit * letters
+                chances[side, half] *= frequencies[rest % alphabet_size]
+                partners[side, half] = 4 * partners[side, half] + 3 - rest % alphabet_size
+                rest, unit = rest // alphabet_size, unit * alphabet_size
     luck = math.log(count * bins)
     two_sided = pieces.corpus.strands == 2 and bins == 1 and sizes[0] == sizes[1]
     for right in range(sizes[1]):  # from here on a word's cell holds its score and its excess
@@ -284,7 +295,7 @@ def _rank(
         if (
             tallies[word, 1] > 1
             and score - luck > max(scores[worst], -luck / 2)
-            and _is_peak(tallies, word, letters, length)
+            and _is_peak(tallies, word, alphabet_size, length)
         ):
             row, rest = shape * _KEPT + worst, word
             out.scores[row], out.excess[row] = score - luck, tallies[word, 1]
@@ -292,7 +303,7 @@ def _rank(
                 out.zones[row, end] = stretches[word, end] * (ZONES // _BINS)
             for digit in range(length):
                 place = digit + shapes.gaps[shape] * (digit >= shapes.lefts[shape])
-                rest, out.letters[row, place] = divmod(rest, letters)
+                rest, out.codes[row, place] = divmod(rest, alphabet_size)
             least = scores[worst]
             for other in range(_KEPT):
                 if scores[other] < least:
@@ -303,7 +314,7 @@ def _rank(
 def _excess(seen: float, weight: float, chance: float, least: float) -> tuple[float, float]:
     """The Poisson log-likelihood ratio, if it may reach `least`, and the excess of occurrences.
 
-    Weighing each occurrence by its surprise turns the order-0 `chance` into the background's.
+    Weighing each occurrence by its rarity turns the order-0 `chance` into the background's.
     """
     if seen * max(weight - chance, 0) ** 2 <= 2 * least * chance * weight or seen < 2:
         return 0.0, 0.0
@@ -333,14 +344,14 @@ def _best_stretch(
 
 
 @helper
-def _is_peak(scored: np.ndarray, word: int, letters: int, length: int) -> bool:
+def _is_peak(scored: np.ndarray, word: int, alphabet_size: int, length: int) -> bool:
     unit = 1
     for _ in range(length):
-        base = word - word // unit % letters * unit
-        for letter in range(letters):
+        base = word - word // unit % alphabet_size * unit
+        for letter in range(alphabet_size):
             if scored[base + letter * unit, 0] > scored[word, 0]:
                 return False
-        unit *= letters
+        unit *= alphabet_size
     return True
 
 
@@ -376,12 +387,12 @@ def _explain(
     out: np.ndarray,
 ) -> None:
     span, count = words.spans[word], 0
-    places, letters = scratch((2, _SPAN), np.int64), scratch((2, _SPAN), np.int64)
+    places, spelled = scratch((2, _SPAN), np.int64), scratch((2, _SPAN), np.int64)
     for place in range(span):
-        letter = words.letters[word, place]
+        letter = words.codes[word, place]
         if letter != FREE:
-            places[0, count], letters[0, count] = place, letter
-            places[1, count], letters[1, count], count = span - 1 - place, 3 - letter, count + 1
+            places[0, count], spelled[0, count] = place, letter
+            places[1, count], spelled[1, count], count = span - 1 - place, 3 - letter, count + 1
     for motif in range(word if earlier else len(known.widths)):
         width, chances = known.widths[motif], known.chances[motif]
         for side in range(known.strands):
@@ -391,7 +402,7 @@ def _explain(
                 share, k = known.sites[motif] / words.excess[word], 0
                 while k < count and share >= 1:
                     column = np.uint64(offset + places[side, k])
-                    letter = np.uint64(letters[side, k])
+                    letter = np.uint64(spelled[side, k])
                     share *= chances[column, letter] if column < width else frequencies[letter]
                     k += 1
                 if share >= 1:

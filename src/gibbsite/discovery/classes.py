@@ -29,7 +29,9 @@ def classes_of(problem: Problem, rng: np.random.Generator) -> list[Entry]:
     """None, unless there are two or more."""
     corpus, options = problem.evidence, problem.options
     length = int(corpus.lengths[0])
-    suited = corpus.letters > 4 and length <= TUNING.longest_peptide and not np.ptp(corpus.lengths)
+    suited = (
+        corpus.alphabet_size > 4 and length <= TUNING.longest_peptide and not np.ptp(corpus.lengths)
+    )
     if (
         not suited
         or options.gaps
@@ -39,7 +41,7 @@ def classes_of(problem: Problem, rng: np.random.Generator) -> list[Entry]:
     ):
         return []
     peptides = corpus.codes.reshape(-1, length)
-    counted = np.flatnonzero((peptides < corpus.letters).any(axis=1))
+    counted = np.flatnonzero((peptides < corpus.alphabet_size).any(axis=1))
     model = _model(problem, peptides[counted])
     fits = fits_of(peptides[counted], model, MAX_CLASSES, TUNING.class_gain, rng)
     best = fits[-1]
@@ -115,7 +117,7 @@ def _draws(
     problem: Problem, model: Model, mixed: Mixed, k: int, columns: slice, sweeps: int
 ) -> Draws:
     counts, sites = mixed.counts[:, :, k, columns].swapaxes(0, 1), mixed.sizes[:, :, k].T
-    start = Tallies.of([counts[-1, 0]], problem.widest, problem.evidence.letters)
+    start = Tallies.of([counts[-1, 0]], problem.widest, problem.evidence.alphabet_size)
     scores = mixed.evidence.mean(axis=1) * sites.mean() / mixed.sizes[0, 0, :-1].sum()
     run = start, model, "blocked", sweeps, problem.sequences, problem.sequences
     return Draws(

@@ -58,7 +58,7 @@ class Contrast:
         theirs, traits = control.laid_out(longest)
         theirs = theirs._replace(trials=ours.trials, anchors=anchors[1], masses=ours.masses)
         traits = traits * control.kept[theirs.records, None]
-        traits = np.vstack([traits, traits_of(corpus.codes, ours.edges, corpus.letters)])
+        traits = np.vstack([traits, traits_of(corpus.codes, ours.edges, corpus.alphabet_size)])
         chosen = np.repeat([0, 1], [len(theirs.records), len(ours.records)])
         strata = stratify(traits, chosen)
         self.control, self._sides = control, (theirs, ours)

@@ -37,7 +37,10 @@ class Control:
         if longest not in self._layouts:
             corpus = self.corpus
             pieces = pieces_of(corpus, longest, ZOOPS, anchors_at(corpus.offsets, []), 0)
-            self._layouts[longest] = pieces, traits_of(corpus.codes, pieces.edges, corpus.letters)
+            self._layouts[longest] = (
+                pieces,
+                traits_of(corpus.codes, pieces.edges, corpus.alphabet_size),
+            )
         return self._layouts[longest]
 
     def usual_counts(self, shapes: Shapes, longest: int, traits: np.ndarray) -> np.ndarray:
@@ -98,11 +101,11 @@ def learn(corpus: Corpus, options: FindOptions, unlike: Corpus | None = None) ->
     """Composition varies as it does in `unlike`, an input that is no part of the control."""
     background = choose_background(options, NO_FILES, unlike or corpus, corpus)
     if unlike is None:
-        background, surprise = fitted_to(background, corpus.codes, corpus.offsets)
+        background, rarity = fitted_to(background, corpus.codes, corpus.offsets)
     else:
         background, _ = fitted_to(background, unlike.codes, unlike.offsets)
-        surprise, _ = predict(background, corpus.codes, corpus.offsets)
-    corpus = replace(corpus, frequencies=background.markov.frequencies, surprise=surprise)
+        rarity, _ = predict(background, corpus.codes, corpus.offsets)
+    corpus = replace(corpus, frequencies=background.markov.frequencies, rarity=rarity)
     cells = Cells(word_length(options, background, corpus))
     factors = corrections(corpus, cells) ** background.adaptive
     correct(corpus, cells, factors)

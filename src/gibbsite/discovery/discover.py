@@ -43,7 +43,7 @@ def discover(job: Job, clock: Stopwatch, report: Report) -> Discovered:
         )
     repeated = as_motifs(repeats, job.inputs.sequences.alphabet)
     with clock("pairs"):
-        unique = (problem.evidence.codes < problem.evidence.letters) & ~catalogue.banned
+        unique = (problem.evidence.codes < problem.evidence.alphabet_size) & ~catalogue.banned
         real = [
             _placed(m, e, records, unique)
             for m, e in zip(motifs, entries, strict=True)
@@ -87,7 +87,7 @@ def _report(name: str, entry: Entry, records: Arrangement, problem: Problem) -> 
         score=entry.score,
         log10_p=verdict.log_p / math.log(10),
         in_control=verdict.in_control,
-        palindromic=bool(posterior.draws.mirrors[0] >= 0),
+        palindromic=bool(posterior.draws.symmetry_axes[0] >= 0),
         interval=posterior.interval,
         bits_interval=posterior.bits_interval,
         background=posterior.background,

@@ -20,7 +20,7 @@ from gibbsite.model.similarity import departures, overlaps
 from gibbsite.model.windows import ANR, Windows, windows_of
 from gibbsite.sample.chains import Chains
 from gibbsite.sample.listed import Schedule, Trace
-from gibbsite.sample.state import NO_MIRROR, Model
+from gibbsite.sample.state import NO_SYMMETRY, Model
 from gibbsite.sample.surroundings import sites_of, surroundings
 from gibbsite.sample.tallies import NO_ANCHOR, Tallies
 
@@ -57,10 +57,11 @@ def schedule_of(chains: int, sweeps: int) -> Schedule:
     return Schedule(chains, sweeps, kept, (sweeps - sweeps // 3) // kept)
 
 
-def listed_schedule(problem: Problem, patience: int = 1) -> Schedule:
+def listed_schedule(problem: Problem, patience: int = 1, faint: bool = False) -> Schedule:
+    """A `faint` motif is far from significant, and is reported only to make up the number."""
     options = problem.options
     sweeps = options.sweeps or patience * _FEWEST_SWEEPS
-    return schedule_of(options.chains or _LISTED_CHAINS, sweeps)
+    return schedule_of(options.chains or (2 if faint else _LISTED_CHAINS), sweeps)
 
 
 def listed_draws(
@@ -114,20 +115,24 @@ def swept_draws(
 
     `corpus` is the evidence, less what better motifs claim. None if no site fits in it.
     """
-    options, width, mirror = problem.options, int(start.widths[0]), int(start.mirrors[0])
+    options, width, symmetry_axis = (
+        problem.options,
+        int(start.widths[0]),
+        int(start.symmetry_axes[0]),
+    )
     sweeper, count = Sweeper(problem, corpus, rng), options.chains or CHAINS
     if options.model == "auto" or (problem.site_model != ANR and options.model == "oops"):
         corpus = sweeper.corpus
-    sampler = _sampler(problem, corpus, mirror)
+    sampler = _sampler(problem, corpus, symmetry_axis)
     windows = windows_of(corpus, width, problem.site_model, words=sampler == "blocked")
     if not windows.usable.any():
         return None
     model = problem.sweeping_model(corpus)
     chains = Chains(windows, model, count, rng)
-    first = np.zeros((count, width, corpus.letters), np.int32)
+    first = np.zeros((count, width, corpus.alphabet_size), np.int32)
     seeded = np.arange(count) < -(-count // 2) * start.sites.any()
     first[seeded] = start.matrix(0)
-    chains.start_from(first, mirror)
+    chains.start_from(first, symmetry_axis)
 
     sweeps = options.sweeps or (
         _suitable_sweeps(windows, corpus, sampler) if patient else _FEWEST_SWEEPS
@@ -144,28 +149,36 @@ def swept_draws(
     )
     # A chain on a faint motif may wander off, so it scores as the best of three checkpoints.
     checkpoints = np.concatenate([begun, trace["counts"][kept // 2], trace["counts"][-1]])
-    scored = sweeper.climb(checkpoints, mirror, sweeps=1)
+    scored = sweeper.climb(checkpoints, symmetry_axis, sweeps=1)
     each = chain_scores(scored)
     best, each = scored.counts[each.argmax()], each.reshape(3, -1).max(axis=0)
     counts, on_motif = _put_in_phase(windows, corpus, best, trace["counts"], trace["starts"])
     sites = trace["counts"][:, :, 0].sum(axis=2)
-    start = Tallies.of([best], problem.widest, corpus.letters)._replace(mirrors=start.mirrors)
+    start = Tallies.of([best], problem.widest, corpus.alphabet_size)._replace(
+        symmetry_axes=start.symmetry_axes
+    )
     run = start, model, sampler, sweeps, problem.sequences, windows.trials
     return Draws(*run, seeded, each, counts, None, sites, on_motif)
 
 
-def _sampler(problem: Problem, corpus: Corpus, mirror: int) -> str:
+def _sampler(problem: Problem, corpus: Corpus, symmetry_axis: int) -> str:
     """With few records, drawn frequencies cling to the present sites; see bench/samplers.py."""
     if problem.options.sampler != "auto":
         return problem.options.sampler
-    few = len(corpus) <= TUNING.few_records[corpus.letters > 4]
-    return "collapsed" if few and mirror == NO_MIRROR and problem.site_model != ANR else "blocked"
+    few = len(corpus) <= TUNING.few_records[corpus.alphabet_size > 4]
+    return (
+        "collapsed"
+        if few and symmetry_axis == NO_SYMMETRY and problem.site_model != ANR
+        else "blocked"
+    )
 
 
 def _suitable_sweeps(windows: Windows, corpus: Corpus, sampler: str) -> int:
     """Whole multiples of the fewest. Small inputs afford more."""
     cost = len(windows.weights) * windows.lookups
-    cost += (len(corpus) if sampler == "collapsed" else 32) * windows.width * corpus.letters * 30
+    cost += (
+        (len(corpus) if sampler == "collapsed" else 32) * windows.width * corpus.alphabet_size * 30
+    )
     return _FEWEST_SWEEPS * int(
         np.clip(_LOOKUP_BUDGET // cost // _FEWEST_SWEEPS, 1 + (cost < 5e6), 6)
     )
@@ -176,7 +189,7 @@ def _put_in_phase(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each draw's counts in the reference's phase and strand, and whether it is the same motif.
 
-    `starts` is `[draw, group, slot, lane]`.
+    `starts` is `[draw, group, site_index, lane]`.
     """
     shape, frequencies = counts.shape, corpus.frequencies
     counts = counts.reshape(-1, *reference.shape).copy()

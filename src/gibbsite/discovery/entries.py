@@ -46,7 +46,7 @@ class Entry(NamedTuple):
 
     def sites_in(self, evidence: Corpus) -> Sites:
         """Those that are no copies."""
-        calls = self.calls.select(evidence.codes[self.calls.starts] < evidence.letters)
+        calls = self.calls.select(evidence.codes[self.calls.starts] < evidence.alphabet_size)
         return Sites.of(evidence, calls.starts, calls.reverse, len(self.counts))
 
 

@@ -17,7 +17,7 @@ from gibbsite.discovery.tuning import TUNING
 from gibbsite.model.corpus import Corpus
 from gibbsite.model.windows import Windows, windows_of
 from gibbsite.sample.chains import Chains
-from gibbsite.sample.state import NO_MIRROR
+from gibbsite.sample.state import NO_SYMMETRY
 from gibbsite.sample.surroundings import Sites, sites_of
 from gibbsite.sample.tallies import Tallies
 
@@ -38,10 +38,10 @@ class Sweeper:
             self._windows[width] = windows_of(self.corpus, width, self.site_model)
         return self._windows[width]
 
-    def climb(self, counts: np.ndarray, mirrors: np.ndarray | int, sweeps: int) -> Chains:
+    def climb(self, counts: np.ndarray, symmetry_axes: np.ndarray | int, sweeps: int) -> Chains:
         """Run a chain from each of `counts`, under posterior means: stochastic EM."""
         chains = Chains(self.windows(counts.shape[1]), self.model, len(counts), self.rng)
-        chains.start_from(counts, mirrors)
+        chains.start_from(counts, symmetry_axes)
         for _ in range(sweeps - 1):
             chains.draw_frequencies(mean=True)
             chains.draw_starts()
@@ -54,15 +54,15 @@ def explore(problem: Problem, corpus: Corpus, rng: np.random.Generator) -> Talli
     frames = sorted({min(max(frame, problem.narrowest), problem.widest) for frame in TUNING.frames})
     frames = [frame for frame in frames if sweeper.windows(frame).usable.any()]
     if not frames:
-        return Tallies.blank(0, problem.widest, corpus.letters)
-    runs, nucleic = [], corpus.letters == 4
+        return Tallies.blank(0, problem.widest, corpus.alphabet_size)
+    runs, nucleic = [], corpus.alphabet_size == 4
     for width in frames[: 3 if nucleic else 4]:
         windows = sweeper.windows(width)
-        cost = len(windows.weights) * windows.lookups + 1500 * width * corpus.letters
+        cost = len(windows.weights) * windows.lookups + 1500 * width * corpus.alphabet_size
         groups = max(int(TUNING.exploring_lookups * (options.chains or CHAINS) / CHAINS / cost), 1)
         weight = (1 + nucleic) * (options.init == "seeded")  # with no counts, starts are random
-        seeds = weight * _windows_at_random(windows, corpus.letters, LANES * groups, rng)
-        runs.append(sweeper.climb(seeds, NO_MIRROR, TUNING.exploring_sweeps))
+        seeds = weight * _windows_at_random(windows, corpus.alphabet_size, LANES * groups, rng)
+        runs.append(sweeper.climb(seeds, NO_SYMMETRY, TUNING.exploring_sweeps))
     field = _winners(problem, sweeper, runs, _KEPT[0], frames)
     by_width = defaultdict(list)
     for motif, width in enumerate(field.widths.tolist()):
@@ -72,20 +72,22 @@ def explore(problem: Problem, corpus: Corpus, rng: np.random.Generator) -> Talli
         group = field.select(np.resize(motifs, -(-len(motifs) // LANES) * LANES))
         if sweeper.windows(width).usable.any():
             runs.append(
-                sweeper.climb(group.counts[:, :width, :, 0], group.mirrors, TUNING.exploring_sweeps)
+                sweeper.climb(
+                    group.counts[:, :width, :, 0], group.symmetry_axes, TUNING.exploring_sweeps
+                )
             )
     return _winners(problem, sweeper, runs, _KEPT[1], []) if runs else field
 
 
 def _windows_at_random(
-    windows: Windows, letters: int, count: int, rng: np.random.Generator
+    windows: Windows, alphabet_size: int, count: int, rng: np.random.Generator
 ) -> np.ndarray:
     """As count matrices, and the surprising ones more often."""
     cumulative = np.cumsum(np.sqrt(windows.weights), dtype=np.float64)
     shares = (np.arange(count) + rng.random(count)) / count
     starts = np.searchsorted(cumulative, shares * cumulative[-1])
-    sites = windows.letters[starts[:, None] + np.arange(windows.width)]
-    return np.eye(letters, dtype=np.int32)[sites]
+    sites = windows.codes[starts[:, None] + np.arange(windows.width)]
+    return np.eye(alphabet_size, dtype=np.int32)[sites]
 
 
 def _winners(
@@ -96,7 +98,7 @@ def _winners(
     best, first = np.argsort(-scores, kind="stable")[: 4 * keep + 32], 0
     matrices = [matrix for run in runs for matrix in run.counts]
     leaders = Tallies.of(
-        [matrices[chain] for chain in best], problem.widest, sweeper.corpus.letters
+        [matrices[chain] for chain in best], problem.widest, sweeper.corpus.alphabet_size
     )
     best, parts = np.sort(best[distinct(leaders, problem.evidence)[:keep]]), []
     for run in runs:

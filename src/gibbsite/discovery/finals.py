@@ -64,8 +64,9 @@ def sample_and_judge(
         means = Tallies.joined(*(p.draws.select(slice(1)) for p in posteriors.values()))
         part = field.select(np.array(list(posteriors)))._replace(motifs=means)
         found += _on_shortlists(problem, part, list(posteriors.values()), claims, rng)
-    if not swept.all():
-        found += _on_shortlists(problem, field.select(np.flatnonzero(~swept)), [], claims, rng)
+    faint = field.evidence < -TUNING.hope
+    for rows in (np.flatnonzero(~swept & ~faint), np.flatnonzero(~swept & faint)):
+        found += _on_shortlists(problem, field.select(rows), [], claims, rng) if len(rows) else []
     return sorted(found, key=lambda finalist: -finalist.rank)
 
 
@@ -76,7 +77,7 @@ def _sample_until_mixed(
     pieces, model = problem.sampled, problem.model_for(problem.site_model)
 
     def sample(part: Field, own: Shortlists, patience: int) -> tuple[list[Posterior], np.ndarray]:
-        schedule = listed_schedule(problem, patience)
+        schedule = listed_schedule(problem, patience, part.evidence.max() < -TUNING.hope)
         trace = run_chains(pieces, model, own, part.motifs, schedule, rng)
         gains = part.gains if problem.searched.site_model == ZOOPS else None
         draws = listed_draws(problem, part.motifs, trace, schedule.sweeps, gains)

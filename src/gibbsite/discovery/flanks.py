@@ -76,15 +76,15 @@ def _find_members(motif: int, inquiry: _Inquiry) -> None:
     sites, members = inquiry.sites, inquiry.members
     low, high, width = sites.offsets[motif], sites.offsets[motif + 1], sites.widths[motif]
     counts = scratch((MOST_COLUMNS, 5), np.int32)[: width + 2 * _FLANK]
-    gains, letters = scratch((MOST_COLUMNS, 2, 5), np.float32), scratch(MOST_COLUMNS, np.uint8)
+    gains, spelled = scratch((MOST_COLUMNS, 2, 5), np.float32), scratch(MOST_COLUMNS, np.uint8)
     usual, core, repeat, total = scratch(4, np.float64), (0, 0), inquiry.remnants[motif], 0.0
     for step in range(len(TUNING.alike)):
         counts[:], count = 0, 0
         for site in range(low, high):
             if members[site]:
-                _read_flanks(inquiry, motif, site, letters[: len(counts)])
+                _read_flanks(inquiry, motif, site, spelled[: len(counts)])
                 for column in range(len(counts)):
-                    counts[column, letters[column]] += 1
+                    counts[column, spelled[column]] += 1
                 count += 1
         _weigh_columns(counts, usual, gains)
         if step == 0:
@@ -94,10 +94,10 @@ def _find_members(motif: int, inquiry: _Inquiry) -> None:
             break
         gains[core[0] : core[1]], total = 0, 0.0
         for site in range(low, high):
-            _read_flanks(inquiry, motif, site, letters[: len(counts)])
+            _read_flanks(inquiry, motif, site, spelled[: len(counts)])
             gain, own = 0.0, np.uint64(members[site])
             for column in range(len(counts)):
-                gain += gains[column, own, letters[column]]
+                gain += gains[column, own, spelled[column]]
             members[site] = gain > (0 if repeat else TUNING.alike[step])
             total += (gain - TUNING.alike[1]) * members[site]
     if count < FEWEST_COPIES or (

@@ -95,7 +95,7 @@ def _proposals(problem: Problem, entries: list[Entry]) -> Iterator[_Proposal]:
     )
     best = [n for n in best if not entries[n].gapped and entries[n].finalist.rank]
     best = best[: TUNING.joined] if options.gaps else [n for n in best if entries[n].significant]
-    if not options.gaps and (not best or corpus.letters > 4):
+    if not options.gaps and (not best or corpus.alphabet_size > 4):
         return
     sites, counts = [entries[n].sites_in(corpus) for n in best], [entries[n].counts for n in best]
     wide = [n for n, own in enumerate(counts) if len(own) >= 2 * NARROWEST]

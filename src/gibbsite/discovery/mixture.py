@@ -24,9 +24,9 @@ def fits_of(
     sites: np.ndarray, model: Model, most: int, least_gain: float, rng: np.random.Generator
 ) -> list[Fit]:
     """With no class, one, and so on."""
-    (count, width), letters = sites.shape, len(model.frequencies)
-    spelled = spell(sites, letters)
-    fits = [Fit(np.zeros((0, width, letters)), np.array([count]), np.zeros(count), 0.0)]
+    (count, width), alphabet_size = sites.shape, len(model.frequencies)
+    spelled = spell(sites, alphabet_size)
+    fits = [Fit(np.zeros((0, width, alphabet_size)), np.array([count]), np.zeros(count), 0.0)]
     while len(fits) <= most:
         counts, sizes = _splits(fits[-1], spelled)
         if len(fits) == 1:
@@ -41,15 +41,18 @@ def fits_of(
     return fits
 
 
-def spell(sites: np.ndarray, letters: int) -> np.ndarray:
+def spell(sites: np.ndarray, alphabet_size: int) -> np.ndarray:
     """`[site, column, letter]`: 1 where it has that letter."""
-    return np.eye(letters + 1, letters, dtype=np.float32).take(sites, axis=0)
+    return np.eye(alphabet_size + 1, alphabet_size, dtype=np.float32).take(sites, axis=0)
 
 
 def dependence(spelled: np.ndarray) -> np.ndarray:
     """For each letter in each column: how strongly, in nats, it goes with one of another column."""
-    count, width, letters = spelled.shape
-    flat, columns = spelled.reshape(count, width * letters), np.arange(width).repeat(letters)
+    count, width, alphabet_size = spelled.shape
+    flat, columns = (
+        spelled.reshape(count, width * alphabet_size),
+        np.arange(width).repeat(alphabet_size),
+    )
     both, each = flat.T @ flat + 0.5, flat.sum(axis=0)
     due = np.outer(each, each) / max(count, 1) + 0.5
     gains = both * np.log(both / due) - both + due

@@ -11,7 +11,7 @@ from gibbsite.discovery.tuning import TUNING
 from gibbsite.model.pieces import Pieces, zone_of
 from gibbsite.model.places import EVEN_STRANDS, GAPS, ZONES, log_preference
 from gibbsite.motif import SIGNIFICANCE
-from gibbsite.sample.state import NO_MIRROR
+from gibbsite.sample.state import NO_SYMMETRY
 from gibbsite.sample.surroundings import Sites
 from gibbsite.sample.tallies import NO_ANCHOR, Tallies
 
@@ -91,7 +91,7 @@ def preferences(
         counts = motifs.places[motif] if own else by_strand.places[motif, anchor]
         zones = _peak(counts[:ZONES], pieces.masses[anchor, anywhere.widths[motif], ZONES:])
         low, high = (pieces.anchors.lows[anchor] + zones * pieces.anchors.steps[anchor]).tolist()
-        directed = pieces.corpus.strands == 2 and motifs.mirrors[motif] == NO_MIRROR
+        directed = pieces.corpus.strands == 2 and motifs.symmetry_axes[motif] == NO_SYMMETRY
         share = float(counts[ZONES] / max(counts[ZONES:GAPS].sum(), 1)) if directed else None
         found.append(Place(names[anchor], low, high, float(log_ps[0]), share, float(log_ps[1])))
     return found
@@ -137,5 +137,5 @@ def _tally(
             places[zone] += masses[ZONES + zone] > 0
             places[ZONES + reverse] += 1
         out.evidence[motif, anchor, 0] = log_preference(places[:ZONES], masses)
-        if pieces.corpus.strands == 2 and motifs.mirrors[motif] == NO_MIRROR:
+        if pieces.corpus.strands == 2 and motifs.symmetry_axes[motif] == NO_SYMMETRY:
             out.evidence[motif, anchor, 1] = log_preference(places[ZONES:], EVEN_STRANDS)

@@ -11,7 +11,7 @@ from gibbsite.gibbs import worst_mixing
 from gibbsite.model.dirichlet import Mixture, columns_given
 from gibbsite.model.places import GAPS
 from gibbsite.motif import Spacer
-from gibbsite.sample.state import NO_MIRROR, Model
+from gibbsite.sample.state import NO_SYMMETRY, Model
 from gibbsite.sample.tallies import GAP_PRIOR, Tallies
 
 TALLIES = 64
@@ -147,8 +147,8 @@ def _matrices(
     draws: Draws, counts: np.ndarray, rng: np.random.Generator, mean: bool = False
 ) -> np.ndarray:
     """A draw of the frequencies, or their mean, given each of `counts`."""
-    if draws.start.mirrors[0] != NO_MIRROR:
-        paired = 2 * np.arange(counts.shape[1]) != draws.start.mirrors[0]
+    if draws.start.symmetry_axes[0] != NO_SYMMETRY:
+        paired = 2 * np.arange(counts.shape[1]) != draws.start.symmetry_axes[0]
         counts = counts + counts[:, ::-1, ::-1] * paired[:, None]
     return _frequencies(draws.model.columns, counts, rng, mean)
 

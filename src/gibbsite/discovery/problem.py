@@ -67,7 +67,7 @@ class Problem:
     @property
     def longest_piece(self) -> int:
         """Where a stretch must hold at most one site, longer records are cut."""
-        nucleic, model = self.evidence.letters == 4, self.options.model
+        nucleic, model = self.evidence.alphabet_size == 4, self.options.model
         if model == "anr":
             return 200 if nucleic else 2 * self.widest + 40
         return 1000 if nucleic and model == "auto" else LONGEST_PIECE
@@ -90,7 +90,7 @@ class Problem:
     @property
     def has_many_records(self) -> bool:
         """Then a motif's words recur and are counted, so random starts would add nothing."""
-        return self.evidence.letters == 4 and len(self.evidence) > TUNING.many_records
+        return self.evidence.alphabet_size == 4 and len(self.evidence) > TUNING.many_records
 
     def lay_out(self, corpus: Corpus, site_model: int) -> Pieces:
         anchors = anchors_at(corpus.offsets, list(self.anchors.values()))
@@ -129,7 +129,7 @@ class Problem:
         anchors = anchors_at(source.offsets, list(self.anchors.values()))
         for cells in *pairs_by_place(source, anchors), Cells(self.word_length):
             correct(self.everything, cells, corrections(source, cells))
-        if source.letters > 4:
+        if source.alphabet_size > 4:
             expect_initiators(self.everything)
 
     def widened(self) -> Self:
@@ -176,12 +176,12 @@ def pose(
     evidence, copies = _without_copies(corpus, options, narrowest, widest)
     if control is None:
         background = choose_background(options, given, evidence, None)
-        background, surprise = fitted_to(background, corpus.codes, corpus.offsets)
+        background, rarity = fitted_to(background, corpus.codes, corpus.offsets)
         length = word_length(options, background, evidence)
     else:
         background, length = control.background, control.cells.length
-        surprise, _ = predict(background, corpus.codes, corpus.offsets)
-    corpus = replace(corpus, frequencies=background.markov.frequencies, surprise=surprise)
+        rarity, _ = predict(background, corpus.codes, corpus.offsets)
+    corpus = replace(corpus, frequencies=background.markov.frequencies, rarity=rarity)
     evidence = replace(corpus, codes=evidence.codes)
     problem = Problem(
         options,
@@ -218,7 +218,7 @@ def _without_copies(
     if (share := 1 - fresh.sum() / len(codes)) >= 0.005:
         log.info(f"{share:.0%} of the input repeats other parts, and counts once as evidence.")
     if options.model == "oops":
-        codes[np.repeat(spent, corpus.lengths)] = corpus.letters
+        codes[np.repeat(spent, corpus.lengths)] = corpus.alphabet_size
     return replace(corpus, codes=codes), matches
 
 
@@ -239,11 +239,11 @@ def _anchors(
 
 
 def _check_size(corpus: Corpus, options: FindOptions, narrowest: int) -> None:
-    slots = len(corpus.codes) // narrowest if options.model == "anr" else len(corpus)
+    room = len(corpus.codes) // narrowest if options.model == "anr" else len(corpus)
     chains = options.chains or CHAINS * options.textbook
-    if slots * chains > MAX_CHAIN_SITES and (options.textbook or chains > CHAINS):
+    if room * chains > MAX_CHAIN_SITES and (options.textbook or chains > CHAINS):
         raise OptionError(
-            f"{chains:,} chains with room for {slots:,} sites each are over the limit of "
+            f"{chains:,} chains with room for {room:,} sites each are over the limit of "
             f"{MAX_CHAIN_SITES:,} in all; use fewer chains"
         )
 

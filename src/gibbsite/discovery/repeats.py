@@ -68,19 +68,19 @@ def copied_families(corpus: Corpus, matches: np.ndarray) -> list[Repeat]:
         if len(near) >= FEWEST_COPIES - 1:
             along, back = first - sources[near] + np.arange(_SHOWN), flipped[near]
             copies = corpus.codes[starts[near] + np.where(back, lengths[near] - 1 - along, along)]
-            letters = np.vstack([copies ^ 3 * back, corpus.codes[first : first + _SHOWN]])
-            families.append(Repeat("family", (letters[..., None] == np.arange(4)).sum(axis=0)))
+            spelled = np.vstack([copies ^ 3 * back, corpus.codes[first : first + _SHOWN]])
+            families.append(Repeat("family", (spelled[..., None] == np.arange(4)).sum(axis=0)))
     return families
 
 
 def are_simple(motifs: Tallies, frequencies: np.ndarray) -> np.ndarray:
     """Which are a unit of 1 to 6 bases, over and over."""
     cells = matrices_of(motifs.counts[..., 0], motifs.widths, frequencies) - frequencies
-    letters, weights = cells.argmax(axis=2), cells.max(axis=2)
+    spelled, weights = cells.argmax(axis=2), cells.max(axis=2)
     telling = (weights > weights.max(axis=1, keepdims=True) / 3).sum(axis=1)
     simple = np.zeros(motifs.size, np.bool_)
     for period in range(1, min(7, cells.shape[1]) * (len(frequencies) == 4)):
         pairs = weights[:, period:] * weights[:, :-period]
-        agreeing = (pairs * (letters[:, period:] == letters[:, :-period])).sum(axis=1)
+        agreeing = (pairs * (spelled[:, period:] == spelled[:, :-period])).sum(axis=1)
         simple |= (agreeing > TUNING.periodic * pairs.sum(axis=1)) & (telling >= period + 8)
     return simple

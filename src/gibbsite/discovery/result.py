@@ -1,6 +1,5 @@
 """What `find` returns."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,7 +16,7 @@ from gibbsite.gibbs import MIN_DRAWS, MIXED
 from gibbsite.logo import logo
 from gibbsite.matching import Match, named_together
 from gibbsite.motif import Motif
-from gibbsite.scanning.enrichment import Enrichment, enrichment_of
+from gibbsite.scanning.enrichment import MotifTests, enrichment_of
 from gibbsite.sequences import Sequences, turned
 from gibbsite.table import Table, labels, strand_column
 
@@ -135,8 +134,9 @@ class Discovered(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class FindResult:
-    """
+class Findings:
+    """What `find` found.
+
     Attributes:
         motifs: The significant ones, best first, and then the others.
         inputs: The sequences, and what they were compared with.
@@ -165,17 +165,17 @@ class FindResult:
         return self.inputs.regions
 
     @cached_property
-    def known(self) -> Enrichment | None:
+    def known(self) -> MotifTests | None:
         """The library's motifs, tested as `enrich` would. That is done when this is first read."""
         return self._tested(self.library) if self.library else None
 
     @cached_property
-    def differences(self) -> Enrichment | None:
+    def differences(self) -> MotifTests | None:
         """With groups or scores, the found motifs, tested likewise. The p-values are too small,
         since the matrices were made from these sequences."""
         return self._tested(self.motifs) if self.inputs.outcome else None
 
-    def _tested(self, motifs: Sequence[Motif]) -> Enrichment:
+    def _tested(self, motifs: Sequence[Motif]) -> MotifTests:
         with using_threads(self.run["threads"]):
             inputs = replace(self.inputs, noticing=False)
             return enrichment_of(motifs, inputs, self.run["strands"], self.run["seed"])
@@ -199,19 +199,3 @@ class FindResult:
     def sites(self) -> Table:
         """The sites of all the motifs."""
         return Table.concatenate([motif.sites for motif in self.motifs])
-
-    def write(self, folder: str | os.PathLike) -> None:
-        """Write the files that `gibbsite find` writes."""
-        from gibbsite.report.found import write_found
-
-        write_found(self, folder)
-
-    def _repr_html_(self) -> str:
-        return "".join(
-            f"<p><b>{m.id}</b>: {len(m.sites):,} sites, "
-            f"{'' if m.significant else 'not '}significant</p>{m.logo()}"
-            for m in self.motifs
-        )
-
-    def __repr__(self) -> str:
-        return f"<FindResult {' '.join(motif.consensus for motif in self.motifs)}>"

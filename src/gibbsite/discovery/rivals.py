@@ -26,13 +26,15 @@ _FIRMNESS = 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0, 3000.0  # of a context's pull
 def markov_discounts(problem: Problem, sites: Sites) -> np.ndarray:
     """For each motif, how much of its log Bayes factor the richer chain takes away."""
     corpus, discounts = problem.evidence, np.zeros(len(sites.widths))
-    length = _WORD[corpus.letters]
+    length = _WORD[corpus.alphabet_size]
     if problem.background.adaptive and problem.contrast is None and problem.word_length < length:
         # A motif that the background was refitted to avoid is compared with all the letters.
         rest = problem.outside or corpus
-        avoided = offsets_of(rest.codes[sites.starts >> 1] == rest.letters)[sites.offsets]
+        avoided = offsets_of(rest.codes[sites.starts >> 1] == rest.alphabet_size)[sites.offsets]
         refitted = 2 * np.diff(avoided) > np.diff(sites.offsets)
-        counts = [count_words(c.codes, c.offsets, c.letters, length)[-1] for c in (rest, corpus)]
+        counts = [
+            count_words(c.codes, c.offsets, c.alphabet_size, length)[-1] for c in (rest, corpus)
+        ]
         arguments = corpus.arrays, sites, np.array(counts), length, problem.word_length, refitted
         _discount(len(discounts), *arguments, discounts, work=2e5 * len(discounts))
     return np.maximum(discounts, 0)
@@ -60,12 +62,12 @@ def _discount(
         for end in range(max(start, first + length - 1), start + sites.widths[motif]):
             word, known = 0, True
             for p in range(end + 1 - length, end + 1):
-                word = word * corpus.letters + corpus.codes[p]
-                known = known & (corpus.codes[p] < corpus.letters)
+                word = word * corpus.alphabet_size + corpus.codes[p]
+                known = known & (corpus.codes[p] < corpus.alphabet_size)
             outside[word if known else 0] = max(outside[word if known else 0] - known, 0)
     chances = scratch((2, _CELLS), np.float64)[:, : len(counts)]
-    out[motif] = _log_gain(whole, corpus.letters, fitted, chances[0])
-    out[motif] -= _log_gain(outside, corpus.letters, fitted, chances[1])
+    out[motif] = _log_gain(whole, corpus.alphabet_size, fitted, chances[0])
+    out[motif] -= _log_gain(outside, corpus.alphabet_size, fitted, chances[1])
     for word in range(
         len(counts) * refitted[motif]
     ):  # the null need not keep a background that avoids them
@@ -73,35 +75,35 @@ def _discount(
 
 
 @helper
-def _log_gain(counts: np.ndarray, letters: int, fitted: int, base: np.ndarray) -> float:
+def _log_gain(counts: np.ndarray, alphabet_size: int, fitted: int, base: np.ndarray) -> float:
     """What longer words add to the log marginal likelihood. `base` gets the fitted chances."""
     tally, chances = scratch(_CELLS, np.float64), scratch(_CELLS, np.float64)
-    size, total = letters**fitted, 0.0
-    chances[:] = 1 / letters
+    size, total = alphabet_size**fitted, 0.0
+    chances[:] = 1 / alphabet_size
     while size <= len(counts):
         tally[:size] = 0
         for word in range(len(counts)):
             tally[word % size] += counts[word]
-        best, firmness = 0.0, 1e9 if size > letters**fitted else 1.0
+        best, firmness = 0.0, 1e9 if size > alphabet_size**fitted else 1.0
         for pull in _FIRMNESS:
             gain = 0.0
-            for context in range(0, size * (size > letters**fitted), letters):
+            for context in range(0, size * (size > alphabet_size**fitted), alphabet_size):
                 seen = 0.0
-                for word in range(context, context + letters):
+                for word in range(context, context + alphabet_size):
                     prior, seen = pull * chances[word], seen + tally[word]
                     gain += math.lgamma(prior + tally[word]) - math.lgamma(prior)
                     gain -= tally[word] * math.log(chances[word])
                 gain -= math.lgamma(pull + seen) - math.lgamma(pull)
             if gain > best:
                 best, firmness = gain, pull
-        for context in range(0, size, letters):
+        for context in range(0, size, alphabet_size):
             seen = firmness
-            for word in range(context, context + letters):
+            for word in range(context, context + alphabet_size):
                 seen += tally[word]
-            for word in range(context, context + letters):
+            for word in range(context, context + alphabet_size):
                 chances[word] = (tally[word] + firmness * chances[word]) / seen
         for word in range(len(counts)):
             chances[word] = chances[word % size]
-            base[word] = chances[word] if size == letters**fitted else base[word]
-        total, size = total + best, size * letters
+            base[word] = chances[word] if size == alphabet_size**fitted else base[word]
+        total, size = total + best, size * alphabet_size
     return total

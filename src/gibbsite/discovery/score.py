@@ -16,7 +16,7 @@ from gibbsite.compiled.lanes import LANES
 from gibbsite.discovery.tuning import TUNING
 from gibbsite.model.windows import ZOOPS
 from gibbsite.sample.chains import Chains
-from gibbsite.sample.marginal import log_surpluses
+from gibbsite.sample.marginal import log_importance_weights
 from gibbsite.sample.probabilities import FULL_CREDIT
 from gibbsite.sample.state import by_chain
 
@@ -60,9 +60,9 @@ def contrasted(scores: np.ndarray, shares: np.ndarray) -> np.ndarray:
 
 def chain_scores(chains: Chains) -> np.ndarray:
     """Of chains that sweep every window, from their last draw of starts."""
-    state, surpluses, gains = chains.state, np.empty((chains.groups, LANES)), None
-    log_surpluses(
-        chains.groups, chains.windows, chains.model, state, surpluses, work=20 * state.counts.size
+    state, log_weights, gains = chains.state, np.empty((chains.groups, LANES)), None
+    log_importance_weights(
+        chains.groups, chains.windows, chains.model, state, log_weights, work=20 * state.counts.size
     )
     log_totals = np.log(by_chain(state.totals)[: chains.count])
     if chains.windows.site_model == ZOOPS:
@@ -70,7 +70,7 @@ def chain_scores(chains: Chains) -> np.ndarray:
         each = each[:, chains.windows.usable]
         damped = np.minimum(each, 0) + FULL_CREDIT * np.log1p(np.maximum(each, 0) / FULL_CREDIT)
         gains = np.column_stack([each.sum(axis=1), damped.sum(axis=1)])
-    evidence = surpluses.ravel()[: chains.count]
+    evidence = log_weights.ravel()[: chains.count]
     widths = np.full(chains.count, chains.windows.width)
     return scores(
         evidence + log_totals.sum(axis=1), gains, chains.counts, widths, chains.model.frequencies
@@ -87,8 +87,8 @@ def _information(
     matrices: np.ndarray, sites: np.ndarray, widths: np.ndarray, frequencies: np.ndarray
 ) -> np.ndarray:
     """Relative entropy in nats, less roughly what as many random sites would show."""
-    letters = len(frequencies)
-    chance = (letters - 1) / (2 * sites + 2) * np.minimum(sites / letters, 1) * widths
+    alphabet_size = len(frequencies)
+    chance = (alphabet_size - 1) / (2 * sites + 2) * np.minimum(sites / alphabet_size, 1) * widths
     return (matrices * np.log(matrices / frequencies)).sum(axis=(1, 2)) - chance
 
 

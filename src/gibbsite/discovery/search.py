@@ -130,8 +130,8 @@ class Search:
         """Seeds from single windows, and words for more, from the letters that are not claimed."""
         problem, corpus = self.problem, self.problem.evidence
         seeded = problem.options.init == "seeded"
-        seeds = Tallies.blank(0, problem.widest, corpus.letters)
-        most = TUNING.explored_bases if corpus.letters == 4 else TUNING.explored_residues
+        seeds = Tallies.blank(0, problem.widest, corpus.alphabet_size)
+        most = TUNING.explored_bases if corpus.alphabet_size == 4 else TUNING.explored_residues
         if (len(corpus.codes) <= most and not problem.has_many_records) or not seeded:
             seeds = explore(problem, corpus.masking(self.claims > 0), self.rng)
         usual = problem.contrast.usual_counts if problem.contrast else None
@@ -203,7 +203,11 @@ class Search:
     def _reframed(self, field: Field, sites: Sites) -> Field:
         """With the width, ties and anchor that suit each candidate's sites outside repeats."""
         problem, sizes = self.problem, np.diff(sites.offsets)
-        if problem.evidence.letters == 4 and TUNING.families and not problem.options.all_evidence:
+        if (
+            problem.evidence.alphabet_size == 4
+            and TUNING.families
+            and not problem.options.all_evidence
+        ):
             arguments = sites, self.claims, field.ranks, self.repeats
             sites, families = without_families(problem.everything, *arguments)
             self.repeats += families

@@ -13,7 +13,7 @@ from gibbsite.limits import MAX_LETTERS, MAX_WIDTH
 from gibbsite.model.corpus import Corpus
 from gibbsite.model.dirichlet import log_marginal
 from gibbsite.model.similarity import Packed, all_overlaps, departures, first_of_each
-from gibbsite.sample.state import NO_MIRROR, Model
+from gibbsite.sample.state import NO_SYMMETRY, Model
 from gibbsite.sample.surroundings import Sites, Surroundings, surroundings
 from gibbsite.sample.tallies import Tallies
 from gibbsite.sequences import offsets_of
@@ -39,9 +39,9 @@ def rules_for(problem: Problem) -> Rules:
     corpus = problem.evidence
     palindromes = corpus.strands == 2 and problem.options.sampler != "collapsed"
     # Related proteins agree in every column by descent, and would let a block grow across indels.
-    related = corpus.letters > 4 and corpus.lengths.max() > MAX_WIDTH
+    related = corpus.alphabet_size > 4 and corpus.lengths.max() > MAX_WIDTH
     least = (0.0, TUNING.column_share) if related else (TUNING.column_information, 0.0)
-    edge = TUNING.peptide_edge if corpus.letters > 4 and not related else -math.inf
+    edge = TUNING.peptide_edge if corpus.alphabet_size > 4 and not related else -math.inf
     costs = edge, TUNING.lost_site_cost, TUNING.palindrome_cost
     return Rules(problem.narrowest, problem.widest, palindromes, *least, *costs)
 
@@ -68,18 +68,20 @@ def reshaped(
     around = surroundings(corpus, sites, np.full(count, -MARGIN), span)
     if bounds is not None:  # the other columns are as if past the records' ends
         outside = ~np.not_equal(*(np.arange(span) - MARGIN < bounds.T[..., None]))
-        around.counts[outside], around.log_surprise[outside] = 0, 0
+        around.counts[outside], around.log_rarity[outside] = 0, 0
     shapes = Shapes(np.zeros(count, np.int64), np.zeros(count, np.int64), np.zeros(count, np.bool_))
     arguments = around, sites.widths, problem.priors, rules_for(problem), shapes
     _choose(count, *arguments, work=around.counts.size * 200)
-    motifs, widths = Tallies.blank(count, problem.widest, corpus.letters), shapes.width.copy()
+    motifs, widths = Tallies.blank(count, problem.widest, corpus.alphabet_size), shapes.width.copy()
     for frame in reversed(frames):
         widths[(shapes.width <= frame) & (frame <= sites.widths + 2 * MARGIN)] = frame
     lefts = np.clip(shapes.first - (widths - shapes.width) // 2, 0, span - widths)
     columns = np.minimum(lefts[:, None] + np.arange(problem.widest), span - 1)
     motifs.counts[..., 0] = np.take_along_axis(around.counts, columns[..., None], axis=1)
-    mirrors = np.where(shapes.palindromic, 2 * (shapes.first - lefts) + shapes.width - 1, NO_MIRROR)
-    return motifs._replace(widths=widths, mirrors=mirrors), lefts - MARGIN
+    symmetry_axes = np.where(
+        shapes.palindromic, 2 * (shapes.first - lefts) + shapes.width - 1, NO_SYMMETRY
+    )
+    return motifs._replace(widths=widths, symmetry_axes=symmetry_axes), lefts - MARGIN
 
 
 def distinct(motifs: Tallies, corpus: Corpus) -> np.ndarray:
@@ -95,25 +97,25 @@ def _choose(
     index: int, around: Surroundings, widths: np.ndarray, model: Model, rules: Rules, out: Shapes
 ) -> None:
     counts = around.counts[index, : widths[index] + 2 * MARGIN]
-    span, letters = counts.shape
-    tally = scratch(MAX_LETTERS, np.int64)[:letters]
+    span, alphabet_size = counts.shape
+    tally = scratch(MAX_LETTERS, np.int64)[:alphabet_size]
     baseline, gains = scratch(_SPAN, np.float64), scratch(_SPAN, np.float64)
     sites = 0
-    for letter in range(letters):
+    for letter in range(alphabet_size):
         sites += counts[span // 2, letter]
     for column in range(span):
         baseline[column] = -rules.least_information * sites
         lost = sites
-        for letter in range(letters):
+        for letter in range(alphabet_size):
             tally[letter] = counts[column, letter]
             baseline[column] -= tally[letter] * math.log(model.frequencies[letter])
             lost -= tally[letter]
         baseline[column] -= rules.lost_site_cost * max(lost, 0)
         gains[column] = baseline[column] + log_marginal(model.columns, tally)
         # An empty column earns nothing by being plainer than the background expects there.
-        surprise = around.log_surprise[index, column]
-        surprise = surprise if gains[column] > 0 else min(surprise, 0.0)
-        baseline[column], gains[column] = baseline[column] + surprise, gains[column] + surprise
+        rarity = around.log_rarity[index, column]
+        rarity = rarity if gains[column] > 0 else min(rarity, 0.0)
+        baseline[column], gains[column] = baseline[column] + rarity, gains[column] + rarity
 
     best = _best_run(gains[:span], rules, out, index)
     if rules.least_share and best > 0:
@@ -129,7 +131,7 @@ def _choose(
         left, right = (axis - 1) // 2, axis // 2 + 1
         gain = (gains[axis // 2] if axis % 2 == 0 else 0.0) - rules.palindrome_cost
         while left >= 0 and right < span and right - left < rules.widest:
-            for letter in range(letters):
+            for letter in range(alphabet_size):
                 tally[letter] = counts[left, letter] + counts[right, 3 - letter]
             gain += baseline[left] + baseline[right] + log_marginal(model.columns, tally)
             if right - left + 1 >= rules.narrowest and gain > best:

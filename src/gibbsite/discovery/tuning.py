@@ -74,7 +74,7 @@ class Tuning(NamedTuple):
     longest_peptide: int = 30
     class_gain: float = 3.0  # that one more class must add to the evidence
     compositional: float = 0.4  # a class with this share of its weight in all columns alike is none
-    variant_gain: float = 0.35  # for each site, that splits a motif of DNA in two
+    variant_gain: float = 0.6  # for each site; a factor's own half-sites give up to about 0.5
 
     # Two blocks
     joined: int = 8  # the best motifs that are tried with `--gap`

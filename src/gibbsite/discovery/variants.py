@@ -24,17 +24,17 @@ def variants_of(
     Each is sampled away from the other's sites. `field` holds the candidate that it came from.
     """
     corpus, options, width = problem.evidence, problem.options, len(entry.counts)
-    suited = corpus.letters == 4 and not options.textbook and options.model != "oops"
+    suited = corpus.alphabet_size == 4 and not options.textbook and options.model != "oops"
     if not suited or not entry.significant or options.motifs == 1:
         return [entry]
     sites = entry.sites_in(corpus)
-    letters = letters_at(corpus, sites, np.arange(-_FLANK, width + _FLANK))
-    least = TUNING.variant_gain * len(letters) + TUNING.class_gain
+    spelled = letters_at(corpus, sites, np.arange(-_FLANK, width + _FLANK))
+    least = TUNING.variant_gain * len(spelled) + TUNING.class_gain
     if (
-        dependence(spell(letters, 4)).max() < least / 7 + TUNING.class_gain
+        dependence(spell(spelled, 4)).max() < least / 9 + TUNING.class_gain
     ):  # as for nearly every motif
         return [entry]
-    fit = fits_of(letters, problem.priors, 2, least, rng)[-1]
+    fit = fits_of(spelled, problem.priors, 2, least, rng)[-1]
     if len(fit.counts) < 2:
         return [entry]
     parent, variants = field.select(np.flatnonzero(field.ranks == entry.finalist.rank)[:1]), []

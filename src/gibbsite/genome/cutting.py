@@ -53,7 +53,8 @@ def cut_out(genome: str | os.PathLike, planned: list[Region], source: str) -> di
 def _cut(region: Region, contig: str, letters: Any) -> Region:
     """On a circular contig, a region that crosses the origin ends past the contig's end."""
     name, _, start, end, reverse, anchor, symbol, around, _ = region
-    if 0 <= start < end <= (length := len(letters)):
+    length = len(letters)
+    if 0 <= start < end <= length:
         text = _bytes(letters[start:end])
     else:
         limit = start + length if around == length else length

@@ -42,12 +42,12 @@ class Background(NamedTuple):
 
 def adaptive_background(markov: Markov, codes: np.ndarray, offsets: np.ndarray) -> Background:
     """Let the composition vary as much as it does in these records, and no more."""
-    edges, letters = cut_offsets(offsets, 2 * _REACH), len(markov.frequencies)
+    edges, alphabet_size = cut_offsets(offsets, 2 * _REACH), len(markov.frequencies)
     sums = np.zeros((len(edges) - 1, 2, 2))
     _measure_variation(len(sums), markov, codes, edges, sums, work=3 * len(codes))
     excess, freedom = sums.sum(axis=0).T
-    local, codon = np.clip(excess / np.maximum(freedom, 1), 0, 1 / letters).tolist()
-    return Background(markov, True, local, codon if letters == 4 else 0.0, _ENTER)
+    local, codon = np.clip(excess / np.maximum(freedom, 1), 0, 1 / alphabet_size).tolist()
+    return Background(markov, True, local, codon if alphabet_size == 4 else 0.0, _ENTER)
 
 
 @parallel
@@ -55,20 +55,23 @@ def _measure_variation(
     stretch: int, markov: Markov, codes: np.ndarray, edges: np.ndarray, out: np.ndarray
 ) -> None:
     """By the method of moments: the excess of chi-square over what sampling alone would give."""
-    letters, order = markov.table.shape[1], min(len(markov.first_rows) - 1, 1)
+    alphabet_size, order = markov.table.shape[1], min(len(markov.first_rows) - 1, 1)
     pairs, phased = scratch((_SIDE, _SIDE), np.int32), scratch((3, _SIDE), np.int32)
-    pooled, text = scratch(_SIDE, np.float64)[:letters], codes[edges[stretch] : edges[stretch + 1]]
-    pairs[: letters + 1] = 0
+    pooled, text = (
+        scratch(_SIDE, np.float64)[:alphabet_size],
+        codes[edges[stretch] : edges[stretch + 1]],
+    )
+    pairs[: alphabet_size + 1] = 0
     phased[:] = 0
     for p in range(len(text)):
         _tally(text, p, order, p % 3, 1, pairs, phased)
-    for before in range(letters**order):
+    for before in range(alphabet_size**order):
         _add_excess(pairs[before], markov.table[order + before], 1.0, out[stretch, 0])
     known = 0.0
-    for x in range(letters):
+    for x in range(alphabet_size):
         pooled[x] = phased[0, x] + phased[1, x] + phased[2, x] + 1e-3
         known += pooled[x]
-    for x in range(letters):
+    for x in range(alphabet_size):
         pooled[x] /= known
     for phase in range(3):
         _add_excess(phased[phase], pooled, 2 / 3, out[stretch, 1])
@@ -87,24 +90,24 @@ def _add_excess(counts: np.ndarray, chances: np.ndarray, freedom: float, out: np
 def predict(
     background: Background, codes: np.ndarray, offsets: np.ndarray
 ) -> tuple[np.ndarray, float]:
-    """Each letter's surprise: its order-0 probability over its probability under `background`.
+    """Each letter's rarity: its order-0 probability over its probability under `background`.
 
     Also the log likelihood that even rare tandem repeats would add.
     """
-    edges, surprise = cut_offsets(offsets, _LONGEST_TASK), np.empty(len(codes), np.float32)
+    edges, rarity = cut_offsets(offsets, _LONGEST_TASK), np.empty(len(codes), np.float32)
     gains = np.zeros(len(edges) - 1)
-    _predict(len(gains), background, codes, edges, surprise, gains, work=20 * len(codes))
-    return surprise, gains.sum()
+    _predict(len(gains), background, codes, edges, rarity, gains, work=20 * len(codes))
+    return rarity, gains.sum()
 
 
 def fitted_to(
     background: Background, codes: np.ndarray, offsets: np.ndarray
 ) -> tuple[Background, np.ndarray]:
     """Expect repeats unless the records clearly have none: on those it would blur probabilities."""
-    surprise, repeat_gain = predict(background, codes, offsets)
+    rarity, repeat_gain = predict(background, codes, offsets)
     if repeat_gain < -_CLEAR:
         return fitted_to(background._replace(repeat_rate=0.0), codes, offsets)
-    return background, surprise
+    return background, rarity
 
 
 @parallel
@@ -113,11 +116,11 @@ def _predict(
     background: Background,
     all_codes: np.ndarray,
     edges: np.ndarray,
-    surprise: np.ndarray,
+    rarity: np.ndarray,
     gains: np.ndarray,
 ) -> None:
     codes, table = all_codes[edges[part] : edges[part + 1]], background.markov.table
-    chances = surprise[edges[part] : edges[part + 1]]
+    chances = rarity[edges[part] : edges[part + 1]]
     _follow_composition(background, codes, chances)
     if background.repeat_rate:
         gains[part] = _follow_repeats(background, codes, chances)
@@ -129,8 +132,8 @@ def _predict(
 def _follow_composition(background: Background, codes: np.ndarray, chances: np.ndarray) -> None:
     """Each letter's Markov probability, tilted towards what is common nearby, itself left out."""
     table, first_rows = background.markov.table, background.markov.first_rows
-    letters, order = table.shape[1], len(first_rows) - 1
-    pair_order, contexts = min(order, 1), letters**order
+    alphabet_size, order = table.shape[1], len(first_rows) - 1
+    pair_order, contexts = min(order, 1), alphabet_size**order
     # Nearby letters, by the letter before and by codon phase. Unknown ones have a row and a column.
     pairs, phased = scratch((_SIDE, _SIDE), np.int32), scratch((3, _SIDE), np.int32)
     pair_pull, phase_pull = scratch((_SIDE, _SIDE), np.float64), scratch(_SIDE, np.float64)
@@ -138,22 +141,22 @@ def _follow_composition(background: Background, codes: np.ndarray, chances: np.n
     phased[:] = 0
     pair_pull[:] = 0
     codon = background.codon_dispersion / (1 + background.codon_dispersion * 2 * _REACH / 3)
-    for x in range(letters):
+    for x in range(alphabet_size):
         phase_pull[x] = codon / table[0, x] / 3
-        for a in range(letters**pair_order):
+        for a in range(alphabet_size**pair_order):
             pair_pull[a, x] = background.local_dispersion / table[pair_order + a, x]
     context = run = 0
     phase = np.uint64(0)
     for p in range(-_REACH, len(codes)):
         if p + _REACH < len(codes):
             _tally(codes, p + _REACH, pair_order, phase, 1, pairs, phased)
-        if p >= 0 and codes[p] == letters:
+        if p >= 0 and codes[p] == alphabet_size:
             context = run = 0
         elif p >= 0:
             letter, row = codes[p], np.uint64(first_rows[min(run, order)] + context)
-            before = np.uint64(codes[p - 1] if p and pair_order else letters * pair_order)
+            before = np.uint64(codes[p - 1] if p and pair_order else alphabet_size * pair_order)
             mass = own = 0.0
-            for x in range(letters):
+            for x in range(alphabet_size):
                 itself = x == letter
                 in_any_phase = phased[0, x] + phased[1, x] + phased[2, x]
                 lead = 3 * phased[phase, x] - in_any_phase - 2 * itself
@@ -161,7 +164,7 @@ def _follow_composition(background: Background, codes: np.ndarray, chances: np.n
                 share *= max(1 + lead * phase_pull[x], 0.2)
                 mass, own = mass + share, share if itself else own
             chances[p] = own / mass
-            context, run = context * letters + letter, run + 1
+            context, run = context * alphabet_size + letter, run + 1
             if run > order:
                 context -= codes[p - order] * contexts
         if p >= _REACH:

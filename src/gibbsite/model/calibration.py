@@ -6,7 +6,7 @@ nothing then seem rare, and on megabases any of them would pass for a motif. So 
 composition of a place that all records share, such as the CpG island at a gene's start.
 
 Under a true background, the inverse probabilities of a word's last letter sum to the number of its
-contexts. Each word's surprise is rescaled until they do.
+contexts. Each word's rarity is rescaled until they do.
 """
 
 from typing import NamedTuple
@@ -39,7 +39,7 @@ class Cells(NamedTuple):
 
 
 def order_for(corpus: Corpus) -> int:
-    size = len(corpus.codes) * (corpus.letters == 4)
+    size = len(corpus.codes) * (corpus.alphabet_size == 4)
     return max((order for order, least in _LETTERS_FOR_ORDER.items() if size >= least), default=0)
 
 
@@ -55,45 +55,43 @@ def pairs_by_place(corpus: Corpus, anchors: Anchors) -> list[Cells]:
 
 
 def corrections(corpus: Corpus, cells: Cells) -> np.ndarray:
-    """A factor for the surprise of each cell's last letter, and then one for no word."""
-    count, size = cells.bands * corpus.letters**cells.length, len(corpus.codes)
+    """A factor for the rarity of each cell's last letter, and then one for no word."""
+    count, size = cells.bands * corpus.alphabet_size**cells.length, len(corpus.codes)
     span = max(_TASK, 16 * count)
     parts = np.zeros((-(-size // span), count + 8, 2))  # a cache line apart
     _tally(len(parts), corpus.arrays, cells, span, parts, work=3 * size)
-    seen, surprise = parts.sum(axis=0)[:count].reshape(-1, corpus.letters, 2).transpose(2, 0, 1)
+    seen, rarity = parts.sum(axis=0)[:count].reshape(-1, corpus.alphabet_size, 2).transpose(2, 0, 1)
     factors = (seen.sum(axis=1, keepdims=True) + _FIRMNESS) / (
-        surprise / corpus.frequencies + _FIRMNESS
+        rarity / corpus.frequencies + _FIRMNESS
     )
     return np.append(factors, 1).astype(np.float32)
 
 
 def correct(corpus: Corpus, cells: Cells, factors: np.ndarray) -> None:
-    """Rescale the corpus's surprises in place."""
+    """Rescale the corpus's rarities in place."""
     size = len(corpus.codes)
     _correct(-(-size // _STEP), corpus.arrays, cells, factors, work=2 * size)
 
 
 def expect_initiators(corpus: Corpus) -> None:
-    """That proteins begin with methionine is no motif. Rescales the surprises in place."""
+    """That proteins begin with methionine is no motif. Rescales the rarities in place."""
     firsts, initiator = corpus.offsets[:-1][corpus.lengths > 0], PROTEIN.letters.index("M")
     having = firsts[corpus.codes[firsts] == initiator]
-    corpus.surprise[having] = min(
-        corpus.frequencies[initiator] * len(firsts) / (len(having) + 1), 1
-    )
+    corpus.rarity[having] = min(corpus.frequencies[initiator] * len(firsts) / (len(having) + 1), 1)
 
 
 @helper
 def _spell_cells(corpus: CorpusArrays, cells: Cells, low: int, out: np.ndarray) -> None:
     """The cell that ends at each position from `low` on, or one past the last if there is none."""
-    length, each = cells.length, np.int32(corpus.letters**cells.length)
+    length, each = cells.length, np.int32(corpus.alphabet_size**cells.length)
     none, skipped = np.int32(each * cells.bands), min(max(length - 1 - low, 0), len(out))
     words, unknown = out[skipped:], scratch(_STEP, np.bool_)
     out[:], unknown[:] = 0, False
     for back in range(length if len(words) else 0):
-        codes, unit = corpus.codes[low + skipped - back :], np.int32(corpus.letters**back)
+        codes, unit = corpus.codes[low + skipped - back :], np.int32(corpus.alphabet_size**back)
         for p in range(len(words)):
             words[p] += unit * np.int32(codes[p])
-            unknown[p] |= codes[p] == corpus.letters
+            unknown[p] |= codes[p] == corpus.alphabet_size
     for record in range(record_at(corpus.offsets, low), len(corpus.offsets) - 1):
         first, end = corpus.offsets[record] - low, corpus.offsets[record + 1] - low
         if first >= len(out):
@@ -115,16 +113,16 @@ def _tally(task: int, corpus: CorpusArrays, cells: Cells, span: int, parts: np.n
     sums = parts[task]
     end = min((task + 1) * span, len(corpus.codes))
     for low in range(task * span, end, _STEP):
-        surprise = corpus.surprise[low : min(low + _STEP, end)]
-        _spell_cells(corpus, cells, low, words[: len(surprise)])
-        for p in range(len(surprise)):
+        rarity = corpus.rarity[low : min(low + _STEP, end)]
+        _spell_cells(corpus, cells, low, words[: len(rarity)])
+        for p in range(len(rarity)):
             sums[np.uint64(words[p]), 0] += 1
-            sums[np.uint64(words[p]), 1] += surprise[p]
+            sums[np.uint64(words[p]), 1] += rarity[p]
 
 
 @parallel
 def _correct(task: int, corpus: CorpusArrays, cells: Cells, factors: np.ndarray) -> None:
-    words, surprise = scratch(_STEP, np.int32), corpus.surprise[task * _STEP : (task + 1) * _STEP]
-    _spell_cells(corpus, cells, task * _STEP, words[: len(surprise)])
-    for p in range(len(surprise)):
-        surprise[p] *= factors[np.uint64(words[p])]
+    words, rarity = scratch(_STEP, np.int32), corpus.rarity[task * _STEP : (task + 1) * _STEP]
+    _spell_cells(corpus, cells, task * _STEP, words[: len(rarity)])
+    for p in range(len(rarity)):
+        rarity[p] *= factors[np.uint64(words[p])]

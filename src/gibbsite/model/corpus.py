@@ -15,10 +15,10 @@ class CorpusArrays(NamedTuple):
 
     codes: np.ndarray
     offsets: np.ndarray
-    surprise: np.ndarray
+    rarity: np.ndarray
     start_prior: np.ndarray
     centred: bool
-    letters: int
+    alphabet_size: int
     strands: int
 
 
@@ -27,7 +27,7 @@ class Corpus:
     """Forward-strand records, laid end to end.
 
     The background gives the letter at position p the probability
-    `frequencies[codes[p]] / surprise[p]`. So `surprise` is 1 under an order-0 background, and
+    `frequencies[codes[p]] / rarity[p]`. So `rarity` is 1 under an order-0 background, and
     any richer background costs the samplers nothing.
     """
 
@@ -35,7 +35,7 @@ class Corpus:
     offsets: np.ndarray
     frequencies: np.ndarray
     strands: int
-    surprise: np.ndarray
+    rarity: np.ndarray
     start_prior: np.ndarray  # a weight per position, or empty for a uniform prior
     centred: bool = False  # whether a site takes the weight at its middle, not at its start
 
@@ -43,7 +43,7 @@ class Corpus:
         return len(self.offsets) - 1
 
     @property
-    def letters(self) -> int:
+    def alphabet_size(self) -> int:
         """The size of the alphabet, which is also the code of an unknown letter."""
         return len(self.frequencies)
 
@@ -53,7 +53,7 @@ class Corpus:
 
     @cached_property
     def composition(self) -> np.ndarray:
-        return count_words(self.codes, self.offsets, self.letters, 1)[0]
+        return count_words(self.codes, self.offsets, self.alphabet_size, 1)[0]
 
     @property
     def arrays(self) -> CorpusArrays:
@@ -61,12 +61,12 @@ class Corpus:
 
     def stretches(self, starts: np.ndarray, lengths: np.ndarray) -> Self:
         """These stretches, each as a record."""
-        codes, surprise, prior = (
+        codes, rarity, prior = (
             gather(values, starts, lengths) if len(values) else values
-            for values in (self.codes, self.surprise, self.start_prior)
+            for values in (self.codes, self.rarity, self.start_prior)
         )
         offsets = offsets_of(lengths)
-        return replace(self, codes=codes, offsets=offsets, surprise=surprise, start_prior=prior)
+        return replace(self, codes=codes, offsets=offsets, rarity=rarity, start_prior=prior)
 
     def in_pieces(self, longest: int) -> Self:
         """The same positions, with long records cut."""
@@ -75,12 +75,12 @@ class Corpus:
     def masking(self, positions: np.ndarray) -> Self:
         """The same records, with no site allowed over these positions."""
         codes = self.codes.copy()
-        codes[positions] = self.letters
+        codes[positions] = self.alphabet_size
         return replace(self, codes=codes)
 
 
 def plain_corpus(sequences: Sequences, strands: int) -> Corpus:
-    """With a uniform start prior. It has no `surprise` until it is given a background."""
+    """With a uniform start prior. It has no `rarity` until it is given a background."""
     frequencies = np.full(sequences.alphabet.size, 1 / sequences.alphabet.size)
     unset = np.zeros(0, np.float32)
     return Corpus(sequences.codes, sequences.offsets, frequencies, strands, unset, unset)

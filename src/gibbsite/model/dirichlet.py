@@ -28,17 +28,17 @@ class Mixture(NamedTuple):
 def mixture(weights: np.ndarray | list[float], alphas: np.ndarray | list) -> Mixture:
     """A mixture from its weights and its `alphas[component, letter]`."""
     given = np.column_stack([alphas, np.sum(alphas, axis=1)]).astype(np.float64)
-    components, letters = given.shape
+    components, alphabet_size = given.shape
     padded = components + -components % LANES
-    log_weights, by_letter = np.full(padded, -1e30), np.ones((letters, padded))
+    log_weights, by_letter = np.full(padded, -1e30), np.ones((alphabet_size, padded))
     log_weights[:components] = np.log(np.divide(weights, np.sum(weights)))
     by_letter[:, :components] = given.T
-    log_rising = aligned((letters, _TABULATED, padded), np.float64)
+    log_rising = aligned((alphabet_size, _TABULATED, padded), np.float64)
     factors = by_letter[:, None] + np.arange(_TABULATED - 1)[:, None]
     np.cumsum(np.log(factors), axis=1, out=log_rising[:, 1:])
     log_gammas = np.vectorize(math.lgamma)(by_letter) - math.log(2 * math.pi) / 2
     rows = np.zeros((components, 2 * LANES), np.float32)
-    rows[:, :letters] = given
+    rows[:, :alphabet_size] = given
     return Mixture(log_weights, by_letter, log_rising, log_gammas, rows)
 
 
@@ -62,17 +62,17 @@ def weigh_components(prior: Mixture, counts: np.ndarray, out: np.ndarray) -> flo
 
     `out` needs room for the padding.
     """
-    letters, total = len(counts), 0
-    for letter in range(letters):
+    alphabet_size, total = len(counts), 0
+    for letter in range(alphabet_size):
         total += counts[letter]
     tops, masses = lanes(-math.inf, np.float64), lanes(0, np.float64)
     for first in range(0, len(prior.log_weights), LANES):
         logs = load(prior.log_weights, first)
-        for letter in range(letters + 1):
+        for letter in range(alphabet_size + 1):
             rising = _log_rising(
-                prior, letter, counts[letter] if letter < letters else total, first
+                prior, letter, counts[letter] if letter < alphabet_size else total, first
             )
-            logs = logs + rising if letter < letters else logs - rising
+            logs = logs + rising if letter < alphabet_size else logs - rising
         store(out, first, logs)
         tops = larger(tops, logs)
     top = lane_max(tops)
@@ -102,23 +102,23 @@ def frequencies_given(
     prior: Mixture, counts: np.ndarray, stream: np.ndarray, mean: bool, out: np.ndarray
 ) -> None:
     """Write a draw from the posterior of the frequencies, or else its mean."""
-    letters, weights = len(counts), scratch(MAX_COMPONENTS, np.float64)
+    alphabet_size, weights = len(counts), scratch(MAX_COMPONENTS, np.float64)
     weigh_components(prior, counts, weights)
     if mean:
         total = 0
-        for letter in range(letters):
+        for letter in range(alphabet_size):
             total, out[letter] = total + counts[letter], 0
         for first in range(0, len(prior.log_weights), LANES):
-            shares = load(weights, first) / (load(prior.alphas, (letters, first)) + total)
-            for letter in range(letters):
+            shares = load(weights, first) / (load(prior.alphas, (alphabet_size, first)) + total)
+            for letter in range(alphabet_size):
                 pseudo = load(prior.alphas, (letter, first))
                 out[letter] += lane_sum(shares * (pseudo + counts[letter]))
     else:
         c, mass = choose(stream, weights[: len(prior.rows)], 1.0), 0.0
-        for letter in range(letters):
+        for letter in range(alphabet_size):
             out[letter] = gamma(stream, prior.alphas[letter, c] + counts[letter])
             mass += out[letter]
-        for letter in range(letters):
+        for letter in range(alphabet_size):
             out[letter] /= mass
 
 

@@ -48,7 +48,9 @@ def later_copies(corpus: Corpus, length: int) -> Copies:
     size, edges = len(corpus.codes), cut_offsets(corpus.offsets, _PART)
     sparsity = min((size // _ALL_WORDS).bit_length(), 3)
     firsts = np.zeros(1 << (2 * size >> sparsity).bit_length(), np.int32)
-    word, mismatch = (min(_WORD, length), _MISMATCH) if corpus.letters == 4 else (length, -_DROP)
+    word, mismatch = (
+        (min(_WORD, length), _MISMATCH) if corpus.alphabet_size == 4 else (length, -_DROP)
+    )
     index = _Index(edges, firsts, word, np.uint64(2**sparsity - 1), _MATCH * length, mismatch)
     _file_words(len(edges) - 1, corpus.arrays, index, work=5 * size)
     matches = np.empty((size // _LISTED, 4), np.int32)
@@ -61,14 +63,14 @@ def later_copies(corpus: Corpus, length: int) -> Copies:
 
 @helper
 def _hash_words(part: int, corpus: CorpusArrays, index: _Index, out: np.ndarray) -> int:
-    """Roll a hash along each strand. Writes rows of a slot and an end, and returns their number."""
+    """Roll a hash along each strand. Writes rows of a bucket and an end, and counts them."""
     codes, first, end = corpus.codes, index.edges[part], index.edges[part + 1]
     one, four, mask = np.uint64(1), np.uint64(4), np.uint64(len(index.firsts) - 1)
     span, forward, reverse = min(index.word, end - first), np.uint64(0), np.uint64(0)
     skipping = index.skipping if _MATCH * (end - first) > 2 * index.least else np.uint64(0)
     power, run, count = one, 0, 0
     for p in range(first, end):
-        if codes[p] == corpus.letters:
+        if codes[p] == corpus.alphabet_size:
             forward, reverse, power, run = np.uint64(0), np.uint64(0), one, 0
             continue
         forward = forward * _BASE + np.uint64(codes[p]) + one
@@ -120,7 +122,7 @@ def _match(part: int, corpus: CorpusArrays, index: _Index, out: Copies, count: n
             record = record_at(corpus.offsets, origin)
             if score < index.least and corpus.offsets[record + 1] - corpus.offsets[record] > length:
                 continue
-            out.codes[start : start + length] = corpus.letters
+            out.codes[start : start + length] = corpus.alphabet_size
             added, done = start + length - max(start, done), start + length
             atomic_add(out.fresh, record_at(corpus.offsets, low), -added)
             if added >= _LISTED:
@@ -131,7 +133,7 @@ def _match(part: int, corpus: CorpusArrays, index: _Index, out: Copies, count: n
 @inline
 def _pair_up(corpus: CorpusArrays, here: int, there: int, step: int) -> bool:
     letter, other = corpus.codes[np.uint64(here)], corpus.codes[np.uint64(there)]
-    return letter < corpus.letters and letter == (other if step > 0 else 3 - other)
+    return letter < corpus.alphabet_size and letter == (other if step > 0 else 3 - other)
 
 
 @helper

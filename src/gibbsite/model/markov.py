@@ -27,39 +27,39 @@ class Markov(NamedTuple):
 
 
 def count_words(
-    codes: np.ndarray, offsets: np.ndarray, letters: int, longest: int
+    codes: np.ndarray, offsets: np.ndarray, alphabet_size: int, longest: int
 ) -> list[np.ndarray]:
     """For each length from 1 up, how often each word of known letters occurs within a record."""
-    tasks = 1 + len(codes) // max(_LETTERS_PER_TASK, 64 * letters**longest)
-    parts = np.zeros((tasks, longest, letters**longest + 8), np.int64)  # a cache line apart
+    tasks = 1 + len(codes) // max(_LETTERS_PER_TASK, 64 * alphabet_size**longest)
+    parts = np.zeros((tasks, longest, alphabet_size**longest + 8), np.int64)  # a cache line apart
     edges = np.linspace(offsets[0], offsets[-1], tasks + 1).astype(np.int64)
-    _count_words(tasks, codes, offsets, letters, edges, parts, work=2 * len(codes))
+    _count_words(tasks, codes, offsets, alphabet_size, edges, parts, work=2 * len(codes))
     tallies = parts.sum(axis=0)[:, :-8]
     counts = [tallies[-1]]
     for length in range(longest - 1, 0, -1):  # a word ends a longer one, or begins its run
-        endings = counts[0].reshape(letters, -1).sum(axis=0)
-        counts.insert(0, endings + tallies[length - 1, : letters**length])
+        endings = counts[0].reshape(alphabet_size, -1).sum(axis=0)
+        counts.insert(0, endings + tallies[length - 1, : alphabet_size**length])
     return counts
 
 
 def fit_markov(
-    codes: np.ndarray, offsets: np.ndarray, letters: int, order: int, strands: int
+    codes: np.ndarray, offsets: np.ndarray, alphabet_size: int, order: int, strands: int
 ) -> Markov:
-    return markov_from(count_words(codes, offsets, letters, order + 1), strands, _SHRINKAGE)
+    return markov_from(count_words(codes, offsets, alphabet_size, order + 1), strands, _SHRINKAGE)
 
 
-def supported_markov(codes: np.ndarray, offsets: np.ndarray, letters: int) -> Markov:
+def supported_markov(codes: np.ndarray, offsets: np.ndarray, alphabet_size: int) -> Markov:
     """The highest order that a likelihood-ratio test prefers to the one below it.
 
     It stops at order 3 for nucleotides and 1 for protein: more would spell out a short motif. So
     would a table with under 100 letters to a cell.
     """
-    words = count_words(codes, offsets, letters, 4 if letters == 4 else 2)
+    words = count_words(codes, offsets, alphabet_size, 4 if alphabet_size == 4 else 2)
     markov = markov_from(words, 1, _SHRINKAGE)
     tables = np.split(markov.table, markov.first_rows[1:])
     for order in range(markov.order, 0, -1):
-        counts = words[order].reshape(-1, letters)
-        freedom = (letters - 1) ** 2 * letters ** (order - 1)
+        counts = words[order].reshape(-1, alphabet_size)
+        freedom = (alphabet_size - 1) ** 2 * alphabet_size ** (order - 1)
         gain = (counts * np.log(tables[order] / np.resize(tables[order - 1], counts.shape))).sum()
         if 2 * gain > freedom + 3 * np.sqrt(2 * freedom) and counts.sum() >= 100 * counts.size:
             return markov_from(words[: order + 1], 1, _SHRINKAGE)
@@ -68,13 +68,13 @@ def supported_markov(codes: np.ndarray, offsets: np.ndarray, letters: int) -> Ma
 
 def markov_from(words: list[np.ndarray], strands: int, shrinkage: float = 1e-12) -> Markov:
     """From the counts or frequencies of the words of each length. Two strands are pooled."""
-    letters = len(words[0])
-    tables = [np.full((1, letters), 1 / letters)]
+    alphabet_size = len(words[0])
+    tables = [np.full((1, alphabet_size), 1 / alphabet_size)]
     for counts in words:
         if strands == 2:
             counts = (counts + reverse_complemented(counts)) / 2
-        rows = counts.reshape(-1, letters)
-        rows = rows + shrinkage * letters * np.resize(tables[-1], rows.shape)
+        rows = counts.reshape(-1, alphabet_size)
+        rows = rows + shrinkage * alphabet_size * np.resize(tables[-1], rows.shape)
         rows = np.maximum(rows / rows.sum(axis=1, keepdims=True), _LEAST_PROBABILITY)
         tables.append(rows / rows.sum(axis=1, keepdims=True))
     first_rows = np.cumsum([0] + [len(table) for table in tables[1:-1]])
@@ -92,21 +92,21 @@ def _count_words(
     task: int,
     codes: np.ndarray,
     offsets: np.ndarray,
-    letters: int,
+    alphabet_size: int,
     edges: np.ndarray,
     parts: np.ndarray,
 ) -> None:
     """Count the longest word that ends at each of the task's letters, in the row for its length."""
     tallies, low, high = parts[task], edges[task], edges[task + 1]
-    longest, words, record = len(tallies), letters ** len(tallies), record_at(offsets, low)
+    longest, words, record = len(tallies), alphabet_size ** len(tallies), record_at(offsets, low)
     while record + 1 < len(offsets) and offsets[record] < high:
         word = run = 0
         for p in range(max(offsets[record], low - longest), min(offsets[record + 1], high)):
-            if codes[p] == letters:
+            if codes[p] == alphabet_size:
                 word = run = 0
                 continue
             dropped = codes[p - longest] * words if run == longest else 0
-            word, run = word * letters + (codes[p] - dropped), min(run + 1, longest)
+            word, run = word * alphabet_size + (codes[p] - dropped), min(run + 1, longest)
             tallies[np.uint64(run - 1), np.uint64(word)] += p >= low
         record += 1
 

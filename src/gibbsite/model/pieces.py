@@ -21,14 +21,14 @@ BLOCK = 1 << 14  # the runs of a block start within this many letters
 ROOM = BLOCK + LONGEST_PIECE + 4 * MAX_WIDTH  # for all of a block's letters, and some to spare
 PER_NAT = 64  # logarithms are kept as 16-bit integers
 NEVER = -200 * PER_NAT
-_MOST_SURPRISE = 250  # of one letter, so that the widest window's sum has room
+_MOST_RARITY = 250  # of one letter, so that the widest window's sum has room
 _BLOCKS = 512  # at least, if the corpus is not tiny
 
 
 class Logs(NamedTuple):
     """By position, in units of `1 / PER_NAT`."""
 
-    surprise: np.ndarray
+    rarity: np.ndarray
     start_prior: np.ndarray  # with a mean weight of 1 in each piece; empty if it is uniform
 
 
@@ -99,8 +99,8 @@ def zone_of(pieces: Pieces, anchor: int, record: int, position: int) -> int:
 
 @helper
 def sum_logs(pieces: Pieces, first: int, out: np.ndarray) -> None:
-    """Running sums of the log surprises from `first` on. They wrap round, but differences hold."""
-    logs, total = pieces.logs.surprise[first:], 0
+    """Running sums of the log rarities from `first` on. They wrap round, but differences hold."""
+    logs, total = pieces.logs.rarity[first:], 0
     for p in range(min(len(out), len(logs))):
         out[p] = total
         total += logs[p]
@@ -123,21 +123,21 @@ def _take_logs(
     piece: int, corpus: CorpusArrays, edges: np.ndarray, out: Logs, runs: np.ndarray
 ) -> None:
     """Also counts the piece's runs."""
-    low, high, most = edges[piece], edges[piece + 1], np.float32(_MOST_SURPRISE)
+    low, high, most = edges[piece], edges[piece + 1], np.float32(_MOST_RARITY)
     codes = corpus.codes[low:high]
-    surprise = corpus.surprise[low:high]
-    logs = out.surprise[low:high]
+    rarity = corpus.rarity[low:high]
+    logs = out.rarity[low:high]
     for p in range(len(codes)):
-        logs[p] = np.int32(min(max(_log(surprise[p]), -most), most))
-    count, later = int(codes[0] < corpus.letters), codes[1:]
+        logs[p] = np.int32(min(max(_log(rarity[p]), -most), most))
+    count, later = int(codes[0] < corpus.alphabet_size), codes[1:]
     for p in range(len(later)):
-        count += (later[p] < corpus.letters) & (codes[p] == corpus.letters)
+        count += (later[p] < corpus.alphabet_size) & (codes[p] == corpus.alphabet_size)
     runs[piece] = count
     if len(corpus.start_prior):
         prior, mass, known = corpus.start_prior[low:high], 1e-30, 0
         for p in range(len(codes)):
-            mass, known = mass + prior[p] * (codes[p] < corpus.letters), known + 1
-            known -= codes[p] == corpus.letters
+            mass, known = mass + prior[p] * (codes[p] < corpus.alphabet_size), known + 1
+            known -= codes[p] == corpus.alphabet_size
         for p in range(len(codes)):
             share = prior[p] * known / mass
             out.start_prior[low + p] = math.log(share) * PER_NAT if share > 1e-30 else NEVER
@@ -145,7 +145,7 @@ def _take_logs(
 
 @parallel
 def _find_runs(piece: int, pieces: Pieces) -> None:
-    codes, unknown, runs = pieces.corpus.codes, pieces.corpus.letters, pieces.runs
+    codes, unknown, runs = pieces.corpus.codes, pieces.corpus.alphabet_size, pieces.runs
     p, high, known = pieces.edges[piece], pieces.edges[piece + 1], 0
     limit = min(pieces.corpus.offsets[pieces.records[piece] + 1], high + MAX_WIDTH)
     first, last = pieces.first_runs[piece], pieces.first_runs[piece + 1]

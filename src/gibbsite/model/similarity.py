@@ -40,8 +40,8 @@ class Packed(NamedTuple):
     @classmethod
     def of(cls, matrices: Sequence[np.ndarray] | np.ndarray) -> "Packed":
         if isinstance(matrices, np.ndarray):
-            count, width, letters = matrices.shape
-            rows = np.ascontiguousarray(matrices, np.float32).reshape(-1, letters)
+            count, width, alphabet_size = matrices.shape
+            rows = np.ascontiguousarray(matrices, np.float32).reshape(-1, alphabet_size)
             return cls(rows, np.arange(count + 1) * width)
         rows = np.concatenate(matrices or [np.zeros((0, 4))], dtype=np.float32)
         return cls(rows, offsets_of([len(matrix) for matrix in matrices]))
@@ -93,14 +93,14 @@ def _overlap_some(task: int, firsts: Packed, others: Packed, strands: int, out: 
     batch, row = divmod(task, len(out.shift))
     matrix = firsts.rows[firsts.offsets[row] : firsts.offsets[row + 1]]
     cells = scratch((2, MAX_LETTERS, _PADDED), np.float32)[:strands]
-    (width, letters), energies = matrix.shape, scratch((2, _PADDED), np.float64)
+    (width, alphabet_size), energies = matrix.shape, scratch((2, _PADDED), np.float64)
     for side in range(strands):
-        cells[side, :letters], energies[side, 0] = 0, 0
+        cells[side, :alphabet_size], energies[side, 0] = 0, 0
         for column in range(width):
             j = width - 1 - column if side else column
             energies[side, column + 1] = energies[side, column] + _energy(matrix[j : j + 1])
-            for x in range(letters):
-                cells[side, x, MAX_WIDTH + column] = matrix[j, letters - 1 - x if side else x]
+            for x in range(alphabet_size):
+                cells[side, x, MAX_WIDTH + column] = matrix[j, alphabet_size - 1 - x if side else x]
     for index in range(batch * _AT_A_TIME, min((batch + 1) * _AT_A_TIME, out.shift.shape[1])):
         other = others.rows[others.offsets[index] : others.offsets[index + 1]]
         _overlap(_References(cells, energies, width), other, out, (row, index))

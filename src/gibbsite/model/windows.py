@@ -23,14 +23,14 @@ _NUCLEIC_WORD = 3  # with 4 the tables outgrow the first-level cache
 
 
 class Windows(NamedTuple):
-    letters: np.ndarray  # [position]
+    codes: np.ndarray  # [position]
     words: np.ndarray  # [position]: where in a table the word that starts here has its lanes
-    weights: np.ndarray  # [position]: start prior times surprise; 0 where no site can start
+    weights: np.ndarray  # [position]: start prior times rarity; 0 where no site can start
     bounds: np.ndarray  # [record + 1]: each record's first position
-    slots: np.ndarray  # [record + 1]: each record's first place in a chain's list of starts
+    site_offsets: np.ndarray  # [record + 1]: each record's first place in a chain's list of starts
     usable: np.ndarray  # [record]: whether any site can start in it
     word: int  # letters per word
-    slot_size: int  # of the part of a table that one word is looked up in
+    lookup_size: int  # of the part of a table that one word is looked up in
     width: int
     strands: int
     site_model: int
@@ -43,29 +43,29 @@ class Windows(NamedTuple):
 
 
 def windows_of(corpus: Corpus, width: int, site_model: int, words: bool = True) -> Windows:
-    """Lay out `corpus`. Without `words`, tables have a slot per column and are quick to rebuild."""
-    assert len(corpus.surprise) == len(corpus.codes)
+    """Lay out `corpus`. Without `words`, a table has a lookup per column, quick to rebuild."""
+    assert len(corpus.rarity) == len(corpus.codes)
     bounds = offsets_of(corpus.strands * (corpus.lengths + 1) - 1 + GAP)
     size = bounds[-1] + MAX_WIDTH + GAP
-    # Sites never overlap, so each run of `width` starts holds at most one: it needs one slot.
-    slots = corpus.lengths // width if site_model == ANR else np.ones(len(corpus), np.int64)
-    word = _NUCLEIC_WORD if words and corpus.letters == 4 else 1
+    # Sites never overlap, so each run of `width` starts holds at most one: it needs room for one.
+    room = corpus.lengths // width if site_model == ANR else np.ones(len(corpus), np.int64)
+    word = _NUCLEIC_WORD if words and corpus.alphabet_size == 4 else 1
     windows = Windows(
-        letters=np.full(size, corpus.letters, np.uint8),
+        codes=np.full(size, corpus.alphabet_size, np.uint8),
         words=np.zeros(size, np.uint16),
         weights=np.zeros(size, np.float32),
         bounds=bounds,
-        slots=offsets_of(slots),
+        site_offsets=offsets_of(room),
         usable=np.zeros(len(corpus), np.bool_),
         word=word,
-        slot_size=corpus.letters**word * LANES,
+        lookup_size=corpus.alphabet_size**word * LANES,
         width=width,
         strands=corpus.strands,
         site_model=site_model,
         trials=0,
     )
     _lay_out(len(corpus), corpus.arrays, windows, work=3 * size)
-    trials = corpus.codes < corpus.letters if site_model == ANR else windows.usable
+    trials = corpus.codes < corpus.alphabet_size if site_model == ANR else windows.usable
     return windows._replace(trials=int(np.count_nonzero(trials)))
 
 
@@ -95,21 +95,21 @@ def record_length(windows: Windows, record: int) -> int:
 @helper
 def _weigh_starts(record: int, corpus: CorpusArrays, windows: Windows) -> None:
     first, last, width = corpus.offsets[record], corpus.offsets[record + 1], windows.width
-    codes, surprise = corpus.codes[first:last], corpus.surprise[first:last]
+    codes, rarity = corpus.codes[first:last], corpus.rarity[first:last]
     weights = windows.weights[windows.bounds[record] : windows.bounds[record + 1] - GAP]
     run, product, prior_mass, count = 0, 1.0, 0.0, 0
     for end in range(len(codes)):
-        if codes[end] == corpus.letters:
+        if codes[end] == corpus.alphabet_size:
             run, product = 0, 1.0
             continue
         run += 1
-        product *= surprise[end]
+        product *= rarity[end]
         if run >= width:
             start, prior = end + 1 - width, 1.0
             if len(corpus.start_prior):
                 prior = float(corpus.start_prior[first + start + corpus.centred * (width // 2)])
             weights[start] = prior * min(max(product, 1e-25), 1e9)
-            product *= 1 / float(surprise[start])
+            product *= 1 / float(rarity[start])
             prior_mass += prior
             count += 1
     if prior_mass > 0:
@@ -126,19 +126,19 @@ def _weigh_starts(record: int, corpus: CorpusArrays, windows: Windows) -> None:
 @parallel
 def _lay_out(record: int, corpus: CorpusArrays, windows: Windows) -> None:
     codes = corpus.codes[corpus.offsets[record] : corpus.offsets[record + 1]]
-    letters = windows.letters[windows.bounds[record] : windows.bounds[record + 1]]
+    spelled = windows.codes[windows.bounds[record] : windows.bounds[record + 1]]
     words = windows.words[windows.bounds[record] : windows.bounds[record + 1]]
     for p in range(len(codes)):
-        letters[p] = codes[p]
+        spelled[p] = codes[p]
     if windows.strands == 2:
         for p in range(len(codes)):
-            letters[np.uint64(2 * len(codes) - p)] = 3 - codes[p] if codes[p] < 4 else 4
+            spelled[np.uint64(2 * len(codes) - p)] = 3 - codes[p] if codes[p] < 4 else 4
     # An unknown letter reads as a known one here; its windows weigh nothing anyway.
     if windows.word == 1:
-        for p in range(len(letters)):
-            words[p] = LANES * min(letters[p], corpus.letters - 1)
+        for p in range(len(spelled)):
+            words[p] = LANES * min(spelled[p], corpus.alphabet_size - 1)
     else:
-        for p in range(len(letters) - 2):
-            word = 16 * (letters[p] & 3) + 4 * (letters[p + 1] & 3) + (letters[p + 2] & 3)
+        for p in range(len(spelled) - 2):
+            word = 16 * (spelled[p] & 3) + 4 * (spelled[p + 1] & 3) + (spelled[p + 2] & 3)
             words[p] = LANES * word
     _weigh_starts(record, corpus, windows)

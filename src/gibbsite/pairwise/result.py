@@ -1,6 +1,5 @@
 """What `align` returns."""
 
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -22,7 +21,7 @@ class Estimate(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class AlignResult:
+class AlignedPair:
     """
     Attributes:
         names: Of the two sequences.
@@ -78,12 +77,6 @@ class AlignResult:
         if (worst := max(estimate.r_hat or 0 for estimate in self.estimates.values())) > MIXED:
             return f"The chains disagree (R-hat {worst:.2f}). Use more sweeps."
         return ""
-
-    def write(self, folder: str | os.PathLike) -> None:
-        """Write the files that `gibbsite align` writes."""
-        from gibbsite.report.aligned import write_aligned
-
-        write_aligned(self, folder)
 
     def _columns(self, partners: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each column, its letter of A and of B, or -1. Between pairs, A's letters go first."""

@@ -12,13 +12,13 @@ from gibbsite.write.folder import run_files, write_folder
 from gibbsite.write.tables import tsv
 
 if TYPE_CHECKING:
-    from gibbsite.pairwise.result import AlignResult
+    from gibbsite.pairwise.result import AlignedPair
 
 _LINE, _BLOCK = 60, 10  # columns, in the text and in the page
 _SURE, _SHORTEST_DOUBT = 0.8, 3
 
 
-def write_aligned(result: "AlignResult", folder: str | os.PathLike) -> None:
+def write_aligned(result: "AlignedPair", folder: str | os.PathLike) -> None:
     samples = (
         (f"{name} draw={draw}", row)
         for draw, rows in enumerate(result.samples, 1)
@@ -40,7 +40,7 @@ def write_aligned(result: "AlignResult", folder: str | os.PathLike) -> None:
     write_folder(folder, run_files("align", files, result.run | summary))
 
 
-def readable(result: "AlignResult") -> Iterator[str]:
+def readable(result: "AlignedPair") -> Iterator[str]:
     """Blocks of both rows, with identities between and confidence below, in tenths."""
     labels = [name[:20] for name in result.names]
     pad = max(map(len, [*labels, "confidence"]))
@@ -49,7 +49,7 @@ def readable(result: "AlignResult") -> Iterator[str]:
         yield f"{labels[1]:{pad}} {first_b:>6} {b}\n{'confidence':{pad + 8}}{sure}\n"
 
 
-def _blocks(result: "AlignResult", size: int) -> Iterator[list[str]]:
+def _blocks(result: "AlignedPair", size: int) -> Iterator[list[str]]:
     """A's position and letters, the identities, B's letters and position, and the confidence."""
     rows, seen = result.alignment, [1, 1]
     same = "".join("|" if x == y else " " for x, y in zip(*rows, strict=True))
@@ -60,7 +60,7 @@ def _blocks(result: "AlignResult", size: int) -> Iterator[list[str]]:
         seen = [seen[0] + len(a.replace("-", "")), seen[1] + len(b.replace("-", ""))]
 
 
-def unsure(result: "AlignResult") -> Iterator[str]:
+def unsure(result: "AlignedPair") -> Iterator[str]:
     """Each run of columns that are unsure, by its letters, from 1."""
     edges = np.flatnonzero(np.diff(result.confidence < _SURE, prepend=False, append=False))
     for first, end in edges.reshape(-1, 2).tolist():

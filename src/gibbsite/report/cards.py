@@ -15,7 +15,7 @@ from gibbsite.report.rows import Positions, Row, framed, positions, shares_in, t
 from gibbsite.table import greatest
 
 if TYPE_CHECKING:
-    from gibbsite.discovery.result import FindResult, FoundMotif
+    from gibbsite.discovery.result import Findings, FoundMotif
 
 _DRAWN_CHAINS, _LONGEST_CELL = 16, 80
 _FIRST_COLUMNS = "symbol", "nearest_gene", "gene", "region"
@@ -23,7 +23,7 @@ _FIRST_COLUMNS = "symbol", "nearest_gene", "gene", "region"
 
 @dataclass
 class Card:
-    result: "FindResult"
+    result: "Findings"
     motif: "FoundMotif"
     listed: int  # sites, at most
 

@@ -13,14 +13,14 @@ from gibbsite.write.motifs import WRITERS, meme
 from gibbsite.write.tables import bed_chunks, tsv
 
 if TYPE_CHECKING:
-    from gibbsite.discovery.result import FindResult, FoundMotif
+    from gibbsite.discovery.result import Findings, FoundMotif
 
 
-def write_found(result: "FindResult", folder: str | os.PathLike) -> None:
+def write_found(result: "Findings", folder: str | os.PathLike) -> None:
     write_folder(folder, found_files(result))
 
 
-def found_files(result: "FindResult") -> dict[str, str]:
+def found_files(result: "Findings") -> dict[str, str]:
     sites = result.sites
     files = {
         "motifs.meme": meme(result.motifs),

@@ -20,12 +20,12 @@ from gibbsite.motif import SIGNIFICANCE
 from gibbsite.report import charts
 from gibbsite.report.cards import Card
 from gibbsite.report.rows import heat_rows, known_rows, thumbnail
-from gibbsite.scanning.enrichment import Enrichment
+from gibbsite.scanning.enrichment import MotifTests
 from gibbsite.write.motifs import power_of_ten
 
 if TYPE_CHECKING:
-    from gibbsite.discovery.result import FindResult
-    from gibbsite.pairwise.result import AlignResult
+    from gibbsite.discovery.result import Findings
+    from gibbsite.pairwise.result import AlignedPair
 
 _LISTED_SITES, _MOST_SITES = 6000, 1000  # in a page, and of one motif
 _INPUT_DEFAULTS = asdict(GenomeOptions())
@@ -93,7 +93,7 @@ def command_line(
     return shlex.join([*words, "-o", output])
 
 
-def motifs_page(result: "FindResult") -> str:
+def motifs_page(result: "Findings") -> str:
     defaults = asdict(FindOptions()) | _INPUT_DEFAULTS | {"library": "auto"}
     listed = min(_LISTED_SITES // len(result.motifs), _MOST_SITES)
     return (
@@ -109,15 +109,15 @@ def motifs_page(result: "FindResult") -> str:
     )
 
 
-def enrichment_page(known: Enrichment) -> str:
+def enrichment_page(known: MotifTests, run: dict[str, Any]) -> str:
     defaults = _INPUT_DEFAULTS | {"mask_lowercase": False}
-    command = command_line("enrich", known.run, defaults, [known.run["motifs"]], "report.html")
-    facts = _comparison(known.inputs, known.run, known, None)
-    return _templates().get_template("enrich.html").render(run=known.run, command=command, **facts)
+    command = command_line("enrich", run, defaults, [run["motifs"]], "report.html")
+    facts = _comparison(known.inputs, run, known, None)
+    return _templates().get_template("enrich.html").render(run=run, command=command, **facts)
 
 
 def _comparison(
-    inputs: Inputs, run: dict[str, Any], known: Enrichment | None, found: Enrichment | None
+    inputs: Inputs, run: dict[str, Any], known: MotifTests | None, found: MotifTests | None
 ) -> dict[str, Any]:
     """What both pages say of the input, the known motifs and the groups."""
     given, outcome = run["parameters"], inputs.outcome
@@ -148,7 +148,7 @@ def _comparison(
     }
 
 
-def alignment_page(result: "AlignResult", blocks: list[list[str]], unsure: list[str]) -> str:
+def alignment_page(result: "AlignedPair", blocks: list[list[str]], unsure: list[str]) -> str:
     pairs, shape = result.pairs, (len(result.sequences[0]), len(result.sequences[1]))
     shown = {name.replace("_", " "): draws[:, :8] for name, draws in result.traces.items()}
     colours = (_CHAIN_COLOURS * 2)[: shown["identity"].shape[1]]

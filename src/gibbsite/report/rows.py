@@ -10,7 +10,7 @@ from gibbsite.genome.inputs import Inputs
 from gibbsite.logo import logo
 from gibbsite.motif import SIGNIFICANCE, Motif
 from gibbsite.report import charts
-from gibbsite.scanning.enrichment import Enrichment
+from gibbsite.scanning.enrichment import MotifTests
 
 _KNOWN_ROWS, _NAMES, _HEAT_ROWS = 40, 6, 60
 
@@ -65,7 +65,7 @@ def shares_in(row: dict[str, Any]) -> tuple[float, float]:
     return row["with_site"] / max(row["sequences"], 1), row["expected"] / max(row["sequences"], 1)
 
 
-def known_rows(known: Enrichment) -> Iterator[Row]:
+def known_rows(known: MotifTests) -> Iterator[Row]:
     families = known.families[:_KNOWN_ROWS]
     places = np.array([family.row for family in families])
     sites = known.sites(places)
@@ -94,7 +94,7 @@ def known_rows(known: Enrichment) -> Iterator[Row]:
         )
 
 
-def heat_rows(table: Enrichment, indices: list[int]) -> list[tuple[Motif, list[dict[str, Any]]]]:
+def heat_rows(table: MotifTests, indices: list[int]) -> list[tuple[Motif, list[dict[str, Any]]]]:
     """For each of these motifs of the table's library, its row for every group, in order."""
     motifs, groups = (table.stored[name].index for name in ("motif", "group"))
     own = (np.flatnonzero(motifs == index) for index in indices[:_HEAT_ROWS])

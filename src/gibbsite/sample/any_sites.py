@@ -27,33 +27,37 @@ MOST_CELLS = RUN // 2
 
 @inline
 def runs(windows: Windows, record: int, phase: float) -> tuple[int, int]:
-    """Where the record's first run of slots would begin, and the length of a run."""
-    cells, first = RUN // windows.width, windows.slots[record]
-    return first - int(phase * cells) if windows.slots[record + 1] - first > cells else first, cells
+    """Where the record's first run of sites would begin, and the length of a run."""
+    cells, first = RUN // windows.width, windows.site_offsets[record]
+    return first - int(phase * cells) if windows.site_offsets[
+        record + 1
+    ] - first > cells else first, cells
 
 
 @helper
 def draw_run(windows: Windows, state: State, group: int, record: int, low: int, high: int) -> None:
-    """Redraw the sites in slots `low` to `high`: a forward pass, then a backward draw."""
+    """Redraw the sites from `low` to `high`: a forward pass, then a backward draw."""
     width, starts = windows.width, state.starts[group]
-    first = windows.bounds[record] + (low - windows.slots[record]) * width
+    first = windows.bounds[record] + (low - windows.site_offsets[record]) * width
     end = windows.bounds[record] + record_length(windows, record) - width + 1
     count = min((high - low) * width, end - first)
     weights, sums = scratch((RUN, 2, LANES), np.float64)[:count], scratch((SUMS, LANES), np.float64)
     weigh_run(windows, state, group, record, first, weights)
     for lane in range(LANES):
-        if low > windows.slots[record] and starts[low - 1, lane] != NO_SITE:
+        if low > windows.site_offsets[record] and starts[low - 1, lane] != NO_SITE:
             before = forward_start(windows, record, starts[low - 1, lane])
             weights[: max(before + width - first, 0), :, lane] = 0
-        if high < windows.slots[record + 1] and starts[high, lane] != NO_SITE:
+        if high < windows.site_offsets[record + 1] and starts[high, lane] != NO_SITE:
             after = forward_start(windows, record, starts[high, lane])
             weights[after - width + 1 - first :, :, lane] = 0
     sums[:width] = 1
     total = sum_placements(weights, width, sums)
 
-    for slot in range(low, high):
-        store(starts, slot, NO_SITE)
-        store(state.totals, (group, slot), total if slot == low else lanes(1, np.float64))
+    for site_index in range(low, high):
+        store(starts, site_index, NO_SITE)
+        store(
+            state.totals, (group, site_index), total if site_index == low else lanes(1, np.float64)
+        )
     for lane in range(LANES):
         key, i = state.keys[group, lane], count - 1
         while i >= 0:

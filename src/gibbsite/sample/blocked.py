@@ -41,7 +41,7 @@ def draw_odds(
     model: Model,
     counts: np.ndarray,
     lane: int,
-    mirror: int,
+    symmetry_axis: int,
     stream: np.ndarray,
     mean: bool,
     odds: np.ndarray,
@@ -50,22 +50,22 @@ def draw_odds(
 
     Writes the motif over the background to `odds[..., lane]`, and returns the odds of a site.
     """
-    letters, sites = len(model.frequencies), site_count(counts, lane)
-    tally = scratch(MAX_LETTERS, np.int64)[:letters]
-    motif = scratch(MAX_LETTERS, np.float64)[:letters]
-    background = scratch(MAX_LETTERS, np.float64)[:letters]
-    for letter in range(letters):
+    alphabet_size, sites = len(model.frequencies), site_count(counts, lane)
+    tally = scratch(MAX_LETTERS, np.int64)[:alphabet_size]
+    motif = scratch(MAX_LETTERS, np.float64)[:alphabet_size]
+    background = scratch(MAX_LETTERS, np.float64)[:alphabet_size]
+    for letter in range(alphabet_size):
         background[letter] = model.frequencies[letter]
     if model.sampled:
         rest = tally[: len(model.composition)]
         background_counts(model, counts, lane, rest)
         background_given(model, rest, stream, mean, background)
     for column in range(windows.width):
-        tied = tied_column(mirror, column, windows.width)
+        tied = tied_column(symmetry_axis, column, windows.width)
         if tied >= column:
             column_counts(counts, lane, column, tied, tally)
             frequencies_given(model.columns, tally, stream, mean, motif)
-            for letter in range(letters):
+            for letter in range(alphabet_size):
                 ratio = max(motif[letter] / background[letter], LEAST_ODDS)
                 if mean and sites == 0:  # so that a chain without sites starts at random
                     ratio = 1.0
@@ -82,8 +82,11 @@ def draw_odds(
 def draw_frequencies(group: int, windows: Windows, model: Model, state: State, mean: bool) -> None:
     counts, odds = state.counts[group], state.odds[group]
     for lane in range(LANES):
-        stream, mirror = state.streams[group * LANES + lane], state.mirrors[group, lane]
-        prior_odds = draw_odds(windows, model, counts, lane, mirror, stream, mean, odds)
+        stream, symmetry_axis = (
+            state.streams[group * LANES + lane],
+            state.symmetry_axes[group, lane],
+        )
+        prior_odds = draw_odds(windows, model, counts, lane, symmetry_axis, stream, mean, odds)
         state.site_odds[group, lane], state.keys[group, lane] = prior_odds, next_key(stream)
     tabulate(windows, state, group)
 
@@ -99,11 +102,18 @@ def draw_starts(
     block, group = divmod(task, len(state.starts))
     phase = uniform_at(state.keys[group, 0], -1)
     for record in range(blocks[block], blocks[block + 1]):
-        low, high = windows.slots[record], windows.slots[record + 1]
+        low, high = windows.site_offsets[record], windows.site_offsets[record + 1]
         if windows.site_model == ANR:
             first, cells = runs(windows, record, phase)
-            for slot in range(first, high, cells):
-                draw_run(windows, state, group, record, max(slot, low), min(slot + cells, high))
+            for site_index in range(first, high, cells):
+                draw_run(
+                    windows,
+                    state,
+                    group,
+                    record,
+                    max(site_index, low),
+                    min(site_index + cells, high),
+                )
         else:
             draw_one(windows, state, group, record)
         count_sites(windows, state.starts[group, low:high], 1, counts[block, group])

@@ -14,7 +14,7 @@ from gibbsite.model.windows import Windows
 from gibbsite.sample.blocked import draw_frequencies, draw_starts
 from gibbsite.sample.collapsed import Mixing, collapsed_steps
 from gibbsite.sample.shift import shift_phase
-from gibbsite.sample.state import NO_MIRROR, NO_SITE, Model, by_chain, by_group, new_state
+from gibbsite.sample.state import NO_SITE, NO_SYMMETRY, Model, by_chain, by_group, new_state
 
 _WINDOWS_PER_TASK = 2048
 _WINDOWS_PER_CALL = 50_000_000  # a kernel cannot be interrupted, so no call may take long
@@ -34,7 +34,7 @@ class Chains:
 
     @property
     def starts(self) -> np.ndarray:
-        """[chain, slot]"""
+        """[chain, site_index]"""
         return by_chain(self.state.starts)[: self.count]
 
     @property
@@ -42,14 +42,14 @@ class Chains:
         """[chain, column, letter]"""
         return by_chain(self.state.counts)[: self.count]
 
-    def load(self, counts: np.ndarray, mirrors: np.ndarray | int = NO_MIRROR) -> None:
+    def load(self, counts: np.ndarray, symmetry_axes: np.ndarray | int = NO_SYMMETRY) -> None:
         """Set the letter counts that the next frequencies come from; the starts do not follow."""
         self.state.counts[:] = by_group(counts, self.groups)
-        self.state.mirrors[:] = by_group(np.atleast_1d(mirrors), self.groups)
+        self.state.symmetry_axes[:] = by_group(np.atleast_1d(symmetry_axes), self.groups)
 
-    def start_from(self, counts: np.ndarray, mirrors: np.ndarray | int = NO_MIRROR) -> None:
+    def start_from(self, counts: np.ndarray, symmetry_axes: np.ndarray | int = NO_SYMMETRY) -> None:
         """Draw starts under the mean motif of `counts`. With no counts, they are random."""
-        self.load(counts, mirrors)
+        self.load(counts, symmetry_axes)
         self.draw_frequencies(mean=True)
         self.draw_starts()
 

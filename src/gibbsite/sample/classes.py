@@ -37,7 +37,7 @@ def run_classes(
     rng: np.random.Generator,
 ) -> Mixed:
     """Chains begin at `counts[chain]` and `sizes[chain]`. `schedule` is sweeps, and draws kept."""
-    (chains, classes, width, letters), (sweeps, kept) = counts.shape, schedule
+    (chains, classes, width, alphabet_size), (sweeps, kept) = counts.shape, schedule
     begun = (np.repeat(start[:, None], kept, axis=1).astype(np.int64) for start in (counts, sizes))
     shape = chains, len(sites)
     out = Mixed._make(
@@ -48,7 +48,7 @@ def run_classes(
             np.zeros(shape, np.uint8),
         ]
     )
-    odds = np.ones((chains, width, letters + 1, classes))  # an unknown letter's stay 1
+    odds = np.ones((chains, width, alphabet_size + 1, classes))  # an unknown letter's stay 1
     arguments = sites, model, sweeps, new_streams(rng, chains), odds, out
     _run(chains, *arguments, work=chains * sweeps * (sites.size + 2000 * width) * classes)
     return out
@@ -65,7 +65,7 @@ def _run(
     out: Mixed,
 ) -> None:
     odds, stream, kept = all_odds[chain], streams[chain], out.evidence.shape[1]
-    classes, letters, draw = odds.shape[2], len(model.frequencies), 0
+    classes, alphabet_size, draw = odds.shape[2], len(model.frequencies), 0
     shares, weights = (
         scratch(_ROOM, np.float64)[: classes + 1],
         scratch(_ROOM, np.float64)[: classes + 1],
@@ -91,14 +91,16 @@ def _run(
             label = out.labels[chain, site] = choose(stream, weights, total)
             sizes[label] += 1
             for column in range(len(odds) * (label < classes)):
-                if sites[site, column] < letters:
+                if sites[site, column] < alphabet_size:
                     counts[label, column, sites[site, column]] += 1
             if sweep + kept >= sweeps:
                 log_total += math.log(total)
                 for k in range(classes + 1):
                     out.chances[chain, site, k] += weights[k] / (total * kept)
         if sweep + kept >= sweeps:
-            out.evidence[chain, draw] = log_total + _log_surplus(model, counts, sizes, odds, shares)
+            out.evidence[chain, draw] = log_total + _log_importance_weight(
+                model, counts, sizes, odds, shares
+            )
 
 
 @helper
@@ -125,7 +127,7 @@ def _draw_parameters(
 
 
 @helper
-def _log_surplus(
+def _log_importance_weight(
     model: Model, counts: np.ndarray, sizes: np.ndarray, odds: np.ndarray, shares: np.ndarray
 ) -> float:
     """The marginal likelihood of the labels, over the weight that these parameters give them."""

@@ -21,7 +21,7 @@ from gibbsite.sample.blocked import background_given
 from gibbsite.sample.marginal import (
     background_counts,
     column_counts,
-    log_surplus,
+    log_importance_weight,
     misses,
     site_count,
     site_odds,
@@ -58,11 +58,11 @@ def collapsed_steps(
         record = int(uniform(stream) * len(windows.usable))
         if not windows.usable[record]:
             continue
-        low, high = windows.slots[record], windows.slots[record + 1]
+        low, high = windows.site_offsets[record], windows.site_offsets[record + 1]
         if windows.site_model == ANR:
             first, cells = runs(windows, record, uniform(stream))
-            for slot in range(first, high, cells):
-                run = max(slot, low), min(slot + cells, high)
+            for site_index in range(first, high, cells):
+                run = max(site_index, low), min(site_index + cells, high)
                 _update_run(windows, model, state, group, weights, record, run)
         else:
             starts = state.starts[group, low:high]
@@ -87,26 +87,26 @@ def _update_run(
     old = scratch((MOST_CELLS, LANES), np.int32)[: len(starts)]
     new = scratch((MOST_CELLS, LANES), np.int32)[: len(starts)]
     changed, gains = scratch(LANES, np.int64), scratch(LANES, np.float64)
-    for slot in range(len(starts)):
-        store(old, slot, load(starts, slot))
+    for site_index in range(len(starts)):
+        store(old, site_index, load(starts, site_index))
     _recount(windows, model, old, False, counts, mixing)
     _predict(windows, model, state, group, mixing, record)
     draw_run(windows, state, group, record, run[0], run[1])
     for lane in range(LANES):
         changed[lane], gains[lane] = 0, 0.0
-        for slot in range(len(starts)):
-            new[slot, lane] = starts[slot, lane]
-            changed[lane] += new[slot, lane] != old[slot, lane]
+        for site_index in range(len(starts)):
+            new[site_index, lane] = starts[site_index, lane]
+            changed[lane] += new[site_index, lane] != old[site_index, lane]
     for sign, sites in ((-1, old), (1, new)):
         count_sites(windows, sites, 1, counts)
         for lane in range(LANES):
             if changed[lane]:
-                gains[lane] += sign * log_surplus(windows, model, state, group, lane)
+                gains[lane] += sign * log_importance_weight(windows, model, state, group, lane)
         count_sites(windows, sites, -1, counts)
     for lane in range(LANES):
         if math.log(uniform(state.streams[group * LANES + lane])) >= gains[lane]:
-            for slot in range(len(starts)):
-                starts[slot, lane] = old[slot, lane]
+            for site_index in range(len(starts)):
+                starts[site_index, lane] = old[site_index, lane]
     _recount(windows, model, starts, True, counts, mixing)
 
 
@@ -132,21 +132,21 @@ def _recount(
     mixing: np.ndarray,
 ) -> None:
     """Put sites in or take them out. Each component gains or loses its chance of their letters."""
-    alphas, letters, components = model.columns.rows, counts.shape[1], mixing.shape[1]
+    alphas, alphabet_size, components = model.columns.rows, counts.shape[1], mixing.shape[1]
     totals = scratch((MAX_COMPONENTS, LANES), np.float32)
     letter_of, seen_of = scratch(LANES, np.int32), scratch(LANES, np.float32)
-    for slot in range(len(starts)):
-        present = load(starts, slot) > NO_SITE
+    for site_index in range(len(starts)):
+        present = load(starts, site_index) > NO_SITE
         if not any_lane(present):
             continue
         others = _site_counts(counts) - (0 if adding else 1)
         for c in range(components):
-            total = others + alphas[c, letters]
+            total = others + alphas[c, alphabet_size]
             store(totals, c, 1 / total if adding else total)
         for column in range(windows.width):
             for lane in range(LANES):
-                if starts[slot, lane] != NO_SITE:
-                    at = np.uint64(windows.letters[np.uint64(starts[slot, lane] + column)])
+                if starts[site_index, lane] != NO_SITE:
+                    at = np.uint64(windows.codes[np.uint64(starts[site_index, lane] + column)])
                     letter_of[lane] = at
                     seen_of[lane] = counts[column, at, lane] - (0 if adding else 1)
                     counts[column, at, lane] += 1 if adding else -1
@@ -177,19 +177,21 @@ def _predict(
 ) -> None:
     """Set the odds to their posterior means, given the sites outside the held-out record."""
     counts, odds, alphas = state.counts[group], state.odds[group], model.columns.rows
-    letters, components = counts.shape[1], mixing.shape[1]
+    alphabet_size, components = counts.shape[1], mixing.shape[1]
     inverse = scratch((MAX_LETTERS, LANES), np.float32)
     shares = scratch((MAX_COMPONENTS, LANES), np.float32)
     _invert_background(windows, model, state, group, record, inverse)
     sites, per_total = _site_counts(counts), scratch((MAX_COMPONENTS, LANES), np.float32)
     for c in range(components):
-        store(per_total, c, 1 / (sites + alphas[c, letters]))
+        store(per_total, c, 1 / (sites + alphas[c, alphabet_size]))
     for column in range(windows.width):
         per_count = lanes(0, np.float32)
         for c in range(components):
             store(shares, c, load(mixing, (column, c)) * load(per_total, c))
             per_count += load(shares, c)
-        for x in range(0, letters, 4):  # four sums at once, so that none waits for its last term
+        for x in range(
+            0, alphabet_size, 4
+        ):  # four sums at once, so that none waits for its last term
             p = q = r = s = lanes(0, np.float32)
             for c in range(components):
                 share, row = load(shares, c), alphas[c, x:]
@@ -210,24 +212,24 @@ def _predict(
 def _invert_background(
     windows: Windows, model: Model, state: State, group: int, record: int, out: np.ndarray
 ) -> None:
-    letters = len(model.frequencies)
+    alphabet_size = len(model.frequencies)
     if not model.sampled:
-        for letter in range(letters):
+        for letter in range(alphabet_size):
             store(out, letter, 1 / model.frequencies[letter])
         return
     rest = scratch(MAX_LETTERS, np.int64)[: len(model.composition)]
     held_out = scratch(MAX_LETTERS, np.int64)[: len(model.composition)]
-    background = scratch(MAX_LETTERS, np.float64)[:letters]
+    background = scratch(MAX_LETTERS, np.float64)[:alphabet_size]
     held_out[:] = 0
     if windows.site_model != ANR:  # under `anr` most of the record stays in
         first = windows.bounds[record]
-        for letter in windows.letters[first : first + record_length(windows, record)]:
-            if letter < letters:
+        for letter in windows.codes[first : first + record_length(windows, record)]:
+            if letter < alphabet_size:
                 held_out[model.classes[letter]] += 1
     for lane in range(LANES):
         background_counts(model, state.counts[group], lane, rest)
         for index in range(len(rest)):
             rest[index] -= held_out[index]
         background_given(model, rest, state.streams[group * LANES + lane], True, background)
-        for letter in range(letters):
+        for letter in range(alphabet_size):
             out[letter, lane] = 1 / background[letter]

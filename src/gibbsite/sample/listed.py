@@ -48,8 +48,8 @@ class Listed(NamedTuple):
     width: int
     gapped: bool
     reach: int  # sites begin at least so far apart
-    slots: int  # words in a window; a gap counts as the last
-    table: np.ndarray  # [slot, word]
+    lookups: int  # words in a window; a gap counts as the last
+    table: np.ndarray  # [lookup, word]
     odds: Odds
     sums: np.ndarray  # this and the next two are scratch space, for the windows of one piece
     stops: np.ndarray
@@ -93,10 +93,10 @@ def _run(
     draws, burn_in = out.draws, schedule.sweeps - schedule.kept * schedule.thin
     listed = listed_for(pieces, lists, motif, draws, row, odds)
     drawn = borrowed(_ROOM, np.int32)
-    words = borrowed((MAX_WIDTH, WORDS), np.int32)[: listed.slots]
+    words = borrowed((MAX_WIDTH, WORDS), np.int32)[: listed.lookups]
     for sweep in range(schedule.sweeps):
         site_odds = odds_of(pieces, model, draws, row, stream, schedule.mean or sweep == 0, odds)
-        tabulate(listed, pieces.corpus.letters, site_odds)
+        tabulate(listed, pieces.corpus.alphabet_size, site_odds)
         row = first_row + max(sweep - burn_in, 0) // schedule.thin
         log_total = _draw_sites(pieces, listed, stream, drawn, words, draws.places[row])
         _count_letters(words, draws.counts[row, : listed.width])
@@ -122,7 +122,7 @@ def listed_for(
         width,
         gapped,
         width + tallies.spacers[row, 2],
-        gapped - (-width // letters_per_word(pieces.corpus.letters)),
+        gapped - (-width // letters_per_word(pieces.corpus.alphabet_size)),
         borrowed((MAX_WIDTH, WORDS), np.float64),
         odds,
         borrowed(_ROOM, np.float64),
@@ -132,19 +132,19 @@ def listed_for(
 
 
 @inline
-def tabulate(listed: Listed, letters: int, site_odds: float) -> None:
-    span = letters_per_word(letters)
-    for slot in range(listed.slots):
-        products, size = listed.table[slot], 1
-        products[0] = 1.0 if slot else site_odds
-        for column in range(span * slot, min(span * slot + span, listed.width)):
-            for letter in range(letters - 1, -1, -1):
-                odds, longer = listed.odds.letters[column, letter, 0], products[letter * size :]
+def tabulate(listed: Listed, alphabet_size: int, site_odds: float) -> None:
+    span = letters_per_word(alphabet_size)
+    for lookup in range(listed.lookups):
+        products, size = listed.table[lookup], 1
+        products[0] = 1.0 if lookup else site_odds
+        for column in range(span * lookup, min(span * lookup + span, listed.width)):
+            for letter in range(alphabet_size - 1, -1, -1):
+                odds, longer = listed.odds.matrix[column, letter, 0], products[letter * size :]
                 for word in range(size):
                     longer[word] = products[word] * odds
-            size *= letters
+            size *= alphabet_size
     for gap in range((PLACES - GAPS) * listed.gapped):
-        listed.table[listed.slots - 1, gap] = listed.odds.places[GAPS + gap]
+        listed.table[listed.lookups - 1, gap] = listed.odds.places[GAPS + gap]
 
 
 @inline
@@ -152,10 +152,10 @@ def weight_of(listed: Listed, window: int) -> float:
     at, places = np.uint64(window), listed.odds.places
     weight = listed.weights[at] * places[listed.zones[at]]
     weight *= places[np.uint64(ZONES + (listed.starts[at] & 1))]
-    slot, first = 0, window * listed.slots
-    while slot < listed.slots:  # a `for` would be unrolled, which is slower
-        weight *= listed.table[np.uint64(slot), listed.words[np.uint64(first + slot)]]
-        slot += 1
+    lookup, first = 0, window * listed.lookups
+    while lookup < listed.lookups:  # a `for` would be unrolled, which is slower
+        weight *= listed.table[np.uint64(lookup), listed.words[np.uint64(first + lookup)]]
+        lookup += 1
     return weight
 
 
@@ -230,21 +230,21 @@ def _draw_sites(
         for window in drawn[:count]:
             places[listed.zones[np.uint64(window)]] += 1
             places[np.uint64(ZONES + (listed.starts[np.uint64(window)] & 1))] += 1
-            for slot in range(listed.slots):
-                words[slot, listed.words[np.uint64(window * listed.slots + slot)]] += 1
+            for lookup in range(listed.lookups):
+                words[lookup, listed.words[np.uint64(window * listed.lookups + lookup)]] += 1
         first = end
     for gap in range((PLACES - GAPS) * listed.gapped):
-        places[GAPS + gap] = words[listed.slots - 1, gap]
+        places[GAPS + gap] = words[listed.lookups - 1, gap]
     return log_total + math.log(product)
 
 
 @helper
 def _count_letters(words: np.ndarray, counts: np.ndarray) -> None:
-    letters, counts[:] = counts.shape[1], 0
-    span = letters_per_word(letters)
-    for slot in range(len(words)):
-        for word in range(WORDS if span > 1 else letters):
-            if words[slot, word]:
-                for place in range(min(span, len(counts) - span * slot)):
+    alphabet_size, counts[:] = counts.shape[1], 0
+    span = letters_per_word(alphabet_size)
+    for lookup in range(len(words)):
+        for word in range(WORDS if span > 1 else alphabet_size):
+            if words[lookup, word]:
+                for place in range(min(span, len(counts) - span * lookup)):
                     letter = word >> 2 * place & 3 if span > 1 else word
-                    counts[span * slot + place, letter, 0] += words[slot, word]
+                    counts[span * lookup + place, letter, 0] += words[lookup, word]

@@ -51,9 +51,9 @@ def site_odds(windows: Windows | Frame, hit: float, miss: float) -> float:
 
 
 @inline
-def tied_column(mirror: int, column: int, width: int) -> int:
+def tied_column(symmetry_axis: int, column: int, width: int) -> int:
     """The column that a palindrome ties to this one, or this one if there is none."""
-    return mirror - column if 0 <= mirror - column < width else column
+    return symmetry_axis - column if 0 <= symmetry_axis - column < width else column
 
 
 @inline
@@ -76,13 +76,13 @@ def background_counts(model: Model, counts: np.ndarray, lane: int, out: np.ndarr
 
 @helper
 def log_marginal_ratio(
-    windows: Windows | Frame, model: Model, counts: np.ndarray, lane: int, mirror: int
+    windows: Windows | Frame, model: Model, counts: np.ndarray, lane: int, symmetry_axis: int
 ) -> float:
     """Of the sites counted in `counts[..., lane]`, their start weights aside."""
-    letters, sites, total = counts.shape[1], site_count(counts, lane), 0.0
-    tally = scratch(MAX_LETTERS, np.int64)[:letters]
+    alphabet_size, sites, total = counts.shape[1], site_count(counts, lane), 0.0
+    tally = scratch(MAX_LETTERS, np.int64)[:alphabet_size]
     for column in range(windows.width):
-        tied = tied_column(mirror, column, windows.width)
+        tied = tied_column(symmetry_axis, column, windows.width)
         if tied >= column:
             column_counts(counts, lane, column, tied, tally)
             total += log_marginal(model.columns, tally)
@@ -91,9 +91,9 @@ def log_marginal_ratio(
         background_counts(model, counts, lane, rest)
         total += log_marginal(model.background, rest)
         total -= log_marginal(model.background, model.composition)
-        total += sites * windows.width * math.log(letters / len(rest))
+        total += sites * windows.width * math.log(alphabet_size / len(rest))
     else:
-        for letter in range(letters):
+        for letter in range(alphabet_size):
             seen = 0
             for column in range(windows.width):
                 seen += counts[column, letter, lane]
@@ -115,17 +115,19 @@ def log_odds_of_sites(counts: np.ndarray, odds: np.ndarray, lane: int) -> float:
 
 
 @helper
-def log_surplus(windows: Windows, model: Model, state: State, group: int, lane: int) -> float:
+def log_importance_weight(
+    windows: Windows, model: Model, state: State, group: int, lane: int
+) -> float:
     """The marginal likelihood of a chain's sites over the weight that its odds give them."""
     counts, odds = state.counts[group], state.odds[group]
-    total = log_marginal_ratio(windows, model, counts, lane, state.mirrors[group, lane])
+    total = log_marginal_ratio(windows, model, counts, lane, state.symmetry_axes[group, lane])
     total -= log_odds_of_sites(counts, odds, lane)
     return total - site_count(counts, lane) * math.log(state.site_odds[group, lane])
 
 
 @parallel
-def log_surpluses(
+def log_importance_weights(
     group: int, windows: Windows, model: Model, state: State, out: np.ndarray
 ) -> None:
     for lane in range(LANES):
-        out[group, lane] = log_surplus(windows, model, state, group, lane)
+        out[group, lane] = log_importance_weight(windows, model, state, group, lane)

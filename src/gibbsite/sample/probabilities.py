@@ -85,7 +85,7 @@ def _average(
     for draw in range(-_FITTING_STEPS if copies else 0, count):
         row, mean = motif * rows + max(draw, 0), draw <= 0
         site_odds = odds_of(pieces, model, draws, row, streams[motif], mean, odds)
-        tabulate(listed, pieces.corpus.letters, site_odds)
+        tabulate(listed, pieces.corpus.alphabet_size, site_odds)
         share = (draw >= 0) / count
         if copies or pieces.site_model == ANR:
             factor, hurdle = (

@@ -33,12 +33,14 @@ def shift_phase(
     count_sites(windows, new_starts, 1, new_counts)
     for lane in range(LANES):
         if log_ratios[lane] > -math.inf:
-            mirror = state.mirrors[group, lane]
-            gain = log_ratios[lane] + log_marginal_ratio(windows, model, new_counts, lane, mirror)
-            gain -= log_marginal_ratio(windows, model, counts, lane, mirror)
+            symmetry_axis = state.symmetry_axes[group, lane]
+            gain = log_ratios[lane] + log_marginal_ratio(
+                windows, model, new_counts, lane, symmetry_axis
+            )
+            gain -= log_marginal_ratio(windows, model, counts, lane, symmetry_axis)
             if math.log(uniform(state.streams[group * LANES + lane])) < gain:
-                for slot in range(len(starts)):
-                    starts[slot, lane] = new_starts[slot, lane]
+                for site_index in range(len(starts)):
+                    starts[site_index, lane] = new_starts[site_index, lane]
                 for column in range(windows.width):
                     for letter in range(counts.shape[1]):
                         counts[column, letter, lane] = new_counts[column, letter, lane]
@@ -53,8 +55,8 @@ def _propose(windows: Windows, starts: np.ndarray, lane: int, step: int, out: np
     log_ratio, ratio = 0.0, 1.0
     for record in range(len(windows.usable)):
         free_from = first = windows.bounds[record]
-        for slot in range(windows.slots[record], windows.slots[record + 1]):
-            old = starts[slot, lane]
+        for site_index in range(windows.site_offsets[record], windows.site_offsets[record + 1]):
+            old = starts[site_index, lane]
             if old == NO_SITE:
                 continue
             new = old + step
@@ -65,7 +67,7 @@ def _propose(windows: Windows, starts: np.ndarray, lane: int, step: int, out: np
                 return -math.inf
             free_from = left + windows.width
             cell = (left - first) // windows.width if windows.site_model == ANR else 0
-            out[windows.slots[record] + cell, lane] = new
+            out[windows.site_offsets[record] + cell, lane] = new
             ratio *= float(windows.weights[new]) / windows.weights[old]
             if not 1e-200 < ratio < 1e200:
                 log_ratio, ratio = log_ratio + math.log(ratio), 1.0

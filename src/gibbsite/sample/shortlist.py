@@ -86,12 +86,12 @@ def _merged(pieces: Pieces, by_gap: Shortlists, width: int, spacer: list[int]) -
     starts, gaps, columns = by_gap.starts[order, None], gaps[order, None], np.arange(width)
     along = columns + gaps * (columns >= column)
     positions = (starts >> 1) + np.where(starts & 1, width + gaps - 1 - along, along)
-    letters, span = corpus.codes[positions] ^ 3 * (starts & 1), word_length(corpus.letters)
-    words = np.add.reduceat(letters << 2 * (columns % span), columns[::span], axis=1)
+    spelled, span = corpus.codes[positions] ^ 3 * (starts & 1), word_length(corpus.alphabet_size)
+    words = np.add.reduceat(spelled << 2 * (columns % span), columns[::span], axis=1)
     between = positions[:, column - 1 : column + 1].min(axis=1) + 1
     logs = np.zeros(len(order))
     for place in range(gaps.max(initial=0)):
-        logs += pieces.logs.surprise.take(between + place, mode="clip") * (place < gaps[:, 0])
+        logs += pieces.logs.rarity.take(between + place, mode="clip") * (place < gaps[:, 0])
     weights = (by_gap.weights[order] * step * np.exp(-logs / PER_NAT)).astype(np.float32)
     words = np.hstack([words, gaps]).astype(np.uint8).ravel()
     return [starts[:, 0], weights, by_gap.pieces[order], by_gap.zones[order], words]

@@ -33,7 +33,7 @@ class Shortlists(NamedTuple):
 
     offsets: np.ndarray  # [motif + 1]
     starts: np.ndarray  # [window]: twice its flat position, plus 1 on the reverse strand
-    weights: np.ndarray  # [window]: start prior times surprise, over its chance of being listed
+    weights: np.ndarray  # [window]: start prior times rarity, over its chance of being listed
     pieces: np.ndarray  # [window]
     zones: np.ndarray  # [window]
     words: np.ndarray  # each window's, in the motif's direction; and then its gap, if it has one
@@ -47,7 +47,7 @@ class Shortlists(NamedTuple):
 
 
 class _Sieve(NamedTuple):
-    tables: np.ndarray  # [group, slot and word and lane]
+    tables: np.ndarray  # [group, lookup and word and lane]
     motifs: np.ndarray  # [group, lane], narrowest first; -1 in spare lanes
     floors: np.ndarray  # [group, lane]: the log odds that a window needs in its best place
     places: np.ndarray  # [motif, zone and then strand]: how much less a place gives than the best
@@ -67,13 +67,13 @@ class _Text(NamedTuple):
     """A block's letters, from flat position `low` on."""
 
     low: int
-    words: np.ndarray  # where in a slot the word that starts here has its lanes
-    sums: np.ndarray  # of the log surprises so far, wrapping round
+    words: np.ndarray  # where in a lookup the word that starts here has its lanes
+    sums: np.ndarray  # of the log rarities so far, wrapping round
     luck: np.ndarray
 
 
-def word_length(letters: int) -> int:
-    return 4 if letters == 4 else 1
+def word_length(alphabet_size: int) -> int:
+    return 4 if alphabet_size == 4 else 1
 
 
 letters_per_word = inline(word_length)
@@ -90,11 +90,13 @@ def sift(
     waived: int,
 ) -> Shortlists:
     """`shortlist`, for motifs of one block."""
-    corpus, span = pieces.corpus, word_length(pieces.corpus.letters)
+    corpus, span = pieces.corpus, word_length(pieces.corpus.alphabet_size)
     order = np.repeat(np.argsort(motifs.widths, kind="stable"), corpus.strands)
     by_lane = np.append(order, np.full(-len(order) % LANES, -1)).reshape(-1, LANES)
-    slots, blocks = -(-motifs.widths // span), len(pieces.blocks) - 1
-    tables = aligned((len(by_lane), slots.max(initial=1) * corpus.letters**span * LANES), np.int16)
+    lookups, blocks = -(-motifs.widths // span), len(pieces.blocks) - 1
+    tables = aligned(
+        (len(by_lane), lookups.max(initial=1) * corpus.alphabet_size**span * LANES), np.int16
+    )
     floors, places = np.zeros(by_lane.shape, np.int16), np.zeros((motifs.size, GAPS), np.int16)
     luck = _luck()[rng.integers(_LUCKS) :]
     sieve = _Sieve(tables, by_lane, floors, places, claims, ranks, waived, luck)
@@ -113,7 +115,7 @@ def sift(
         room = count
 
     lengths, firsts = sizes.sum(axis=0), np.cumsum(sizes, axis=0, dtype=np.int32) - sizes
-    word_offsets = offsets_of(lengths * slots)
+    word_offsets = offsets_of(lengths * lookups)
     columns = (np.empty(count, kind) for kind in (np.int32, np.float32, np.int32, np.uint8))
     words = np.empty(word_offsets[-1], np.uint8)
     lists = Shortlists(offsets_of(lengths), *columns, words, word_offsets)  # type: ignore[call-arg]
@@ -135,9 +137,13 @@ def _luck() -> np.ndarray:
 def _build_sieve(
     group: int, pieces: Pieces, model: Model, motifs: Tallies, bars: np.ndarray, sieve: _Sieve
 ) -> None:
-    letters, strands = pieces.corpus.letters, pieces.corpus.strands
+    alphabet_size, strands = pieces.corpus.alphabet_size, pieces.corpus.strands
     odds = Odds(scratch((MAX_WIDTH, MAX_LETTERS, 1), np.float64), scratch(PLACES, np.float64))
-    span, sums, stream = letters_per_word(letters), scratch(256, np.float64), scratch(1, np.uint64)
+    span, sums, stream = (
+        letters_per_word(alphabet_size),
+        scratch(256, np.float64),
+        scratch(1, np.uint64),
+    )
     for first in range(0, LANES, strands):
         motif = sieve.motifs[group, first]
         if motif < 0:
@@ -156,19 +162,21 @@ def _build_sieve(
         floor = bars[motif] / (1.0 if pieces.site_model == OOPS else site_odds * best)
         sieve.floors[group, first : first + strands] = PER_NAT * math.log(max(floor, 1e-108))
         for reverse in range(strands):
-            for slot in range(-(-width // span)):
+            for lookup in range(-(-width // span)):
                 sums[0], size = 0.0, 1
-                for place in range(span * slot, span * slot + span):  # the first letter is lowest
-                    for letter in range(letters - 1, -1, -1):
+                for place in range(
+                    span * lookup, span * lookup + span
+                ):  # the first letter is lowest
+                    for letter in range(alphabet_size - 1, -1, -1):
                         log = 0.0
                         if place < width:
                             cell = (width - 1 - place, 3 - letter) if reverse else (place, letter)
-                            log = max(math.log(odds.letters[cell[0], cell[1], 0]), _LEAST_LOG_ODDS)
+                            log = max(math.log(odds.matrix[cell[0], cell[1], 0]), _LEAST_LOG_ODDS)
                         for word in range(size):
                             sums[letter * size + word] = sums[word] + log
-                    size *= letters
+                    size *= alphabet_size
                 for word in range(size):
-                    sieve.tables[group, (slot * size + word) * LANES + first + reverse] = round(
+                    sieve.tables[group, (lookup * size + word) * LANES + first + reverse] = round(
                         PER_NAT * sums[word]
                     )
 
@@ -176,24 +184,24 @@ def _build_sieve(
 @parallel
 def _sift_block(block: int, pieces: Pieces, motifs: Tallies, sieve: _Sieve, found: _Found) -> None:
     runs, first_run, last_run = pieces.runs, pieces.blocks[block], pieces.blocks[block + 1]
-    low, span = runs.begins[first_run], letters_per_word(pieces.corpus.letters)
+    low, span = runs.begins[first_run], letters_per_word(pieces.corpus.alphabet_size)
     size, bonus = runs.stops[last_run - 1] - low + 4, borrowed(ROOM, np.int16)
     words, sums = borrowed(ROOM, np.uint16), borrowed(ROOM, np.int16)
     text = _Text(low, words, sums, sieve.luck[low % _LUCKS :])
     _read_block(pieces, text, size + MAX_WIDTH + 4)
     scores, floors = scratch((4, LANES), np.int16), scratch(LANES, np.int16)
     waiting, held = scratch((_WAITING, 4), np.int32), 0
-    slot_size = pieces.corpus.letters**span * LANES
+    lookup_size = pieces.corpus.alphabet_size**span * LANES
     for group in range(len(sieve.motifs)):
         narrowest, widest = _bound_bonus(pieces, motifs, sieve.motifs[group], text, bonus[:size])
-        table = sieve.tables[group, : -(-widest // span) * slot_size]
+        table = sieve.tables[group, : -(-widest // span) * lookup_size]
         for run in range(first_run, last_run):
             floor = load(sieve.floors, group) + runs.log_choices[run]
             store(floors, 0, lanes(_FRESH, np.int16) if pieces.site_model == OOPS else floor)
             p, stop = runs.begins[run] - low, min(runs.stops[run], runs.ends[run] - narrowest + 1)
             while p < stop - low:
                 p, bits = _next_survivors(
-                    table, slot_size, span, words, bonus, floors, (p, stop - low), scores
+                    table, lookup_size, span, words, bonus, floors, (p, stop - low), scores
                 )
                 while bits:
                     step, lane = divmod(np.uint64(lowest_bit(bits)), np.uint64(LANES))
@@ -210,7 +218,7 @@ def _sift_block(block: int, pieces: Pieces, motifs: Tallies, sieve: _Sieve, foun
 @inline
 def _next_survivors(
     table: np.ndarray,
-    slot_size: int,
+    lookup_size: int,
     span: int,
     words: np.ndarray,
     bonus: np.ndarray,
@@ -228,17 +236,17 @@ def _next_survivors(
     two = np.uint64(2)
     three = np.uint64(3)
     while p < stop:
-        at, slot = np.uint64(p), slot_size
+        at, lookup = np.uint64(p), lookup_size
         a, b = bonus[at] + load(table, words[at]), bonus[at + one] + load(table, words[at + one])
         c = bonus[at + two] + load(table, words[at + two])
         d, p = bonus[at + three] + load(table, words[at + three]), p + 4
-        while slot < len(table):  # a `for` would be unrolled, which is slower
+        while lookup < len(table):  # a `for` would be unrolled, which is slower
             at += np.uint64(span)
-            a += load(table, slot + words[at])
-            b += load(table, slot + words[at + one])
-            c += load(table, slot + words[at + two])
-            d += load(table, slot + words[at + three])
-            slot += slot_size
+            a += load(table, lookup + words[at])
+            b += load(table, lookup + words[at + one])
+            c += load(table, lookup + words[at + two])
+            d += load(table, lookup + words[at + three])
+            lookup += lookup_size
         if any_lane(larger(larger(a, b), larger(c, d)) > floor):
             store(scores, 0, a - bonus[np.uint64(p - 4)])
             store(scores, 1, b - bonus[np.uint64(p - 3)])
@@ -253,22 +261,22 @@ def _next_survivors(
 def _read_block(pieces: Pieces, text: _Text, size: int) -> None:
     """An unknown letter reads as a known one here: no window of a run has any."""
     codes = pieces.corpus.codes[text.low :]
-    known, letters = min(size + 3, len(codes)), scratch(ROOM, np.uint8)
+    known, spelled = min(size + 3, len(codes)), scratch(ROOM, np.uint8)
     for p in range(known):
-        letters[p] = min(codes[p], np.uint8(pieces.corpus.letters - 1))
-    letters[known : size + 3] = 0
+        spelled[p] = min(codes[p], np.uint8(pieces.corpus.alphabet_size - 1))
+    spelled[known : size + 3] = 0
     sum_logs(pieces, text.low, text.sums[:size])
-    shown = np.uint8(255 * (pieces.corpus.letters == 4))
+    shown = np.uint8(255 * (pieces.corpus.alphabet_size == 4))
     for p in range(size):
-        later = letters[p + 1] << 2 | letters[p + 2] << 4 | letters[p + 3] << 6
-        text.words[p] = LANES * np.uint8(letters[p] | later & shown)
+        later = spelled[p + 1] << 2 | spelled[p + 2] << 4 | spelled[p + 3] << 6
+        text.words[p] = LANES * np.uint8(spelled[p] | later & shown)
 
 
 @helper
 def _bound_bonus(
     pieces: Pieces, motifs: Tallies, group: np.ndarray, text: _Text, out: np.ndarray
 ) -> tuple[int, int]:
-    """The most that surprise, start prior and luck add to any of the group's windows, by start.
+    """The most that rarity, start prior and luck add to any of the group's windows, by start.
 
     Returns its least and its greatest width.
     """
@@ -360,12 +368,12 @@ def _file(
 ) -> None:
     """Put found windows in their places in the lists, with all that a sweep needs of them."""
     corpus, count = pieces.corpus, np.uint32(len(motifs.widths))
-    span = letters_per_word(corpus.letters)
+    span = letters_per_word(corpus.alphabet_size)
     for row in rows[task * _BATCH : (task + 1) * _BATCH]:
         block = np.int64(np.uint32(row[2]) // count)
         motif = row[2] - block * len(motifs.widths)
         start, piece, width = row[0] >> 1, row[1], motifs.widths[motif]
-        place, slots = firsts[block, motif] + (row[3] & 0xFFFF), (width + span - 1) >> (span >> 1)
+        place, lookups = firsts[block, motif] + (row[3] & 0xFFFF), (width + span - 1) >> (span >> 1)
         at, choices = out.offsets[motif] + place, corpus.strands * choices_in(pieces, piece, width)
         weight = math.exp(np.float32(min(max((row[3] >> 16) * (1 / PER_NAT), -60), 60)))
         out.starts[at], out.pieces[at] = row[0], piece
@@ -374,7 +382,7 @@ def _file(
             out.zones[at] = zone_of(
                 pieces, motifs.anchors[motif], pieces.records[piece], start + width // 2
             )
-        words = out.words[out.word_offsets[motif] + place * slots :]
+        words = out.words[out.word_offsets[motif] + place * lookups :]
         step, flip, word = 1 - 2 * (row[0] & 1), 3 * (row[0] & 1), 0
         p = start + (row[0] & 1) * (width - 1)
         for column in range(width):

@@ -16,7 +16,7 @@ from gibbsite.model.dirichlet import Mixture
 from gibbsite.model.windows import Windows
 
 NO_SITE = -1
-NO_MIRROR = -1
+NO_SYMMETRY = -1
 
 
 class Model(NamedTuple):
@@ -33,30 +33,35 @@ class Model(NamedTuple):
 
 
 class State(NamedTuple):
-    starts: np.ndarray  # [group, slot, lane]: a position in the windows, or NO_SITE
+    starts: np.ndarray  # [group, site_index, lane]: a position in the windows, or NO_SITE
     counts: np.ndarray  # [group, column, letter, lane]: the letters in the sites
-    mirrors: np.ndarray  # [group, lane]: in a palindrome, column j is tied to column mirror - j
+    symmetry_axes: (
+        np.ndarray
+    )  # [group, lane]: in a palindrome, column j is tied to column symmetry_axis - j
     odds: np.ndarray  # [group, column, letter, lane]: motif frequency over background frequency
     site_odds: np.ndarray  # [group, lane]: the prior odds of a site against none
-    tables: np.ndarray  # [group, slot and word and lane]: products of rescaled odds
+    tables: np.ndarray  # [group, lookup and word and lane]: products of rescaled odds
     scales: np.ndarray  # [group, lane]: what turns a product of table entries into a site's weight
-    totals: np.ndarray  # [group, slot, lane]: the summed weights of the last draw's choices
+    totals: np.ndarray  # [group, site_index, lane]: the summed weights of the last draw's choices
     keys: np.ndarray  # [group, lane]: names the random numbers of the next draw of starts
     streams: np.ndarray  # [chain]
 
 
-def new_state(windows: Windows, letters: int, groups: int, rng: np.random.Generator) -> State:
+def new_state(windows: Windows, alphabet_size: int, groups: int, rng: np.random.Generator) -> State:
     """Chains that have no sites yet."""
-    slots, matrix = (groups, windows.slots[-1], LANES), (groups, windows.width, letters, LANES)
+    room, matrix = (
+        (groups, windows.site_offsets[-1], LANES),
+        (groups, windows.width, alphabet_size, LANES),
+    )
     state = State(
-        starts=aligned(slots, np.int32),
+        starts=aligned(room, np.int32),
         counts=aligned(matrix, np.int32),
-        mirrors=np.full((groups, LANES), NO_MIRROR),
+        symmetry_axes=np.full((groups, LANES), NO_SYMMETRY),
         odds=aligned(matrix, np.float32),
         site_odds=aligned((groups, LANES), np.float64),
-        tables=aligned((groups, windows.lookups * windows.slot_size), np.float32),
+        tables=aligned((groups, windows.lookups * windows.lookup_size), np.float32),
         scales=aligned((groups, LANES), np.float64),
-        totals=aligned(slots, np.float64),
+        totals=aligned(room, np.float64),
         keys=aligned((groups, LANES), np.uint64),
         streams=new_streams(rng, groups * LANES),
     )
@@ -66,13 +71,13 @@ def new_state(windows: Windows, letters: int, groups: int, rng: np.random.Genera
 
 @inline
 def count_sites(windows: Windows, starts: np.ndarray, change: int, counts: np.ndarray) -> None:
-    """Add `change` to `counts` for each letter of the sites at `starts[slot, lane]`."""
-    for slot in range(len(starts)):
-        for lane in range(LANES if any_lane(load(starts, slot) > NO_SITE) else 0):
-            start = starts[slot, lane]
+    """Add `change` to `counts` for each letter of the sites at `starts[site_index, lane]`."""
+    for site_index in range(len(starts)):
+        for lane in range(LANES if any_lane(load(starts, site_index) > NO_SITE) else 0):
+            start = starts[site_index, lane]
             if start != NO_SITE:
                 for column in range(windows.width):
-                    counts[column, windows.letters[np.uint64(start + column)], lane] += change
+                    counts[column, windows.codes[np.uint64(start + column)], lane] += change
 
 
 def by_chain(array: np.ndarray) -> np.ndarray:

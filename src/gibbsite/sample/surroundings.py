@@ -44,11 +44,11 @@ class Sites(NamedTuple):
 
 class Surroundings(NamedTuple):
     counts: np.ndarray  # [alignment, column, letter]
-    log_surprise: np.ndarray  # [alignment, column]
+    log_rarity: np.ndarray  # [alignment, column]
 
 
 def sites_of(starts: np.ndarray, windows: Windows, corpus: Corpus) -> Sites:
-    """From the starts of chains that sweep every window, `[chain, slot]`."""
+    """From the starts of chains that sweep every window, `[chain, site_index]`."""
     offsets, starts = offsets_of((starts >= 0).sum(axis=1)), starts[starts >= 0]
     records = np.searchsorted(windows.bounds, starts, "right") - 1
     along, lengths = starts - windows.bounds[records], corpus.lengths[records]
@@ -100,7 +100,7 @@ def surroundings(corpus: Corpus, sites: Sites, shifts: np.ndarray, columns: int)
     Letters that are unknown or past a record's end are left out.
     """
     count = len(sites.widths)
-    counts = np.zeros((count, columns, corpus.letters), np.int32)
+    counts = np.zeros((count, columns, corpus.alphabet_size), np.int32)
     out = Surroundings(counts, np.zeros((count, columns)))
     _count(count, corpus.arrays, sites, shifts, out, work=3 * len(sites.starts) * columns)
     return out
@@ -112,8 +112,8 @@ def letters_at(corpus: Corpus, sites: Sites, columns: np.ndarray) -> np.ndarray:
     positions = starts + np.where(reverse, sites.widths[0] - 1 - columns, columns)
     low, high = (corpus.offsets[sites.records + side, None] for side in (0, 1))
     codes = corpus.codes.take(positions, mode="clip")
-    known = (low <= positions) & (positions < high) & (codes < corpus.letters)
-    return np.where(known, codes ^ 3 * reverse, corpus.letters).astype(np.uint8)
+    known = (low <= positions) & (positions < high) & (codes < corpus.alphabet_size)
+    return np.where(known, codes ^ 3 * reverse, corpus.alphabet_size).astype(np.uint8)
 
 
 @inline
@@ -133,16 +133,16 @@ def reach_of(
 def _count(
     index: int, corpus: CorpusArrays, sites: Sites, shifts: np.ndarray, out: Surroundings
 ) -> None:
-    counts, logs, width = out.counts[index], out.log_surprise[index], sites.widths[index]
+    counts, logs, width = out.counts[index], out.log_rarity[index], sites.widths[index]
     products = scratch(MOST_COLUMNS, np.float64)[: len(counts)]
     products[:] = 1
     for site in range(sites.offsets[index], sites.offsets[index + 1]):
         first, step, low, high = reach_of(corpus, sites, site, width, shifts[index], len(counts))
         for column in range(low, high):
             p, at = np.uint64(first + step * column), np.uint64(column)
-            if corpus.codes[p] < corpus.letters:
+            if corpus.codes[p] < corpus.alphabet_size:
                 counts[at, np.uint64(corpus.codes[p] ^ 3 * (step < 0))] += 1
-                products[at] *= corpus.surprise[p]
+                products[at] *= corpus.rarity[p]
         if site % 32 == 0 or site + 1 == sites.offsets[index + 1]:  # before they could overflow
             for column in range(len(counts)):
                 logs[column], products[column] = logs[column] + math.log(products[column]), 1

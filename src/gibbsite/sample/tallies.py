@@ -12,7 +12,7 @@ from gibbsite.model.pieces import Pieces
 from gibbsite.model.places import EVEN_STRANDS, GAPS, PLACES, ZONES, log_preference, odds_given
 from gibbsite.sample.blocked import draw_odds
 from gibbsite.sample.marginal import Frame, log_marginal_ratio, log_odds_of_sites, site_count
-from gibbsite.sample.state import NO_MIRROR, Model
+from gibbsite.sample.state import NO_SYMMETRY, Model
 
 NO_ANCHOR = -1
 GAP_PRIOR = 0.5  # pseudo-sites for each gap
@@ -22,22 +22,22 @@ class Tallies(NamedTuple):
     counts: np.ndarray  # [motif, column, letter, 1], up to the widest; laid out like one lane
     places: np.ndarray  # [motif, place]: by zone, then by strand, then by gap
     widths: np.ndarray
-    mirrors: np.ndarray  # in a palindrome, column j is tied to column mirror - j
+    symmetry_axes: np.ndarray  # in a palindrome, column j is tied to column symmetry_axis - j
     anchors: np.ndarray  # the one that its zones count from, or NO_ANCHOR
     spacers: np.ndarray  # [motif, 3]: the column that a gap precedes, its least and most; or zeros
 
     @classmethod
-    def blank(cls, count: int, widest: int, letters: int) -> "Tallies":
+    def blank(cls, count: int, widest: int, alphabet_size: int) -> "Tallies":
         """Motifs of the greatest width, with no sites, no ties and no preferred place."""
-        counts = np.zeros((count, widest, letters, 1), np.int32)
+        counts = np.zeros((count, widest, alphabet_size, 1), np.int32)
         places = np.zeros((count, PLACES), np.int32)
-        shape = (np.full(count, n) for n in (widest, NO_MIRROR, NO_ANCHOR))
+        shape = (np.full(count, n) for n in (widest, NO_SYMMETRY, NO_ANCHOR))
         return cls._make([counts, places, *shape, np.zeros((count, 3), np.int64)])
 
     @classmethod
-    def of(cls, matrices: Sequence[np.ndarray], widest: int, letters: int) -> "Tallies":
+    def of(cls, matrices: Sequence[np.ndarray], widest: int, alphabet_size: int) -> "Tallies":
         """From the letter counts of each motif."""
-        made = cls.blank(len(matrices), widest, letters)
+        made = cls.blank(len(matrices), widest, alphabet_size)
         for row, matrix in enumerate(matrices):
             made.counts[row, : len(matrix), :, 0], made.widths[row] = matrix, len(matrix)
         return made
@@ -77,7 +77,7 @@ class Tallies(NamedTuple):
 class Odds(NamedTuple):
     """Against the background, and against chance."""
 
-    letters: np.ndarray  # [column, letter, 1]
+    matrix: np.ndarray  # [column, letter, 1]
     places: np.ndarray  # [place]; for a gap, its probability
 
 
@@ -105,7 +105,7 @@ def _gaps(tallies: Tallies, row: int) -> tuple[int, int]:
 
 @inline
 def _has_direction(pieces: Pieces, tallies: Tallies, row: int) -> bool:
-    return pieces.corpus.strands == 2 and tallies.mirrors[row] == NO_MIRROR
+    return pieces.corpus.strands == 2 and tallies.symmetry_axes[row] == NO_SYMMETRY
 
 
 @helper
@@ -140,7 +140,7 @@ def odds_of(
     for gap in range(first, end):
         out.places[gap] /= total
     frame, counts = _frame(pieces, tallies, row), tallies.counts[row, :width]
-    return draw_odds(frame, model, counts, 0, tallies.mirrors[row], stream, mean, out.letters)
+    return draw_odds(frame, model, counts, 0, tallies.symmetry_axes[row], stream, mean, out.matrix)
 
 
 @helper
@@ -150,10 +150,10 @@ def log_marginal_over_odds(
     """The marginal likelihood of a row's sites, over the weight that these odds give them."""
     width, anchor, places = tallies.widths[row], tallies.anchors[row], tallies.places[row]
     counts = tallies.counts[row, :width]
-    total = log_marginal_ratio(_frame(pieces, tallies, row), model, counts, 0, tallies.mirrors[row])
-    total -= log_odds_of_sites(counts, odds.letters, 0) + site_count(counts, 0) * math.log(
-        site_odds
+    total = log_marginal_ratio(
+        _frame(pieces, tallies, row), model, counts, 0, tallies.symmetry_axes[row]
     )
+    total -= log_odds_of_sites(counts, odds.matrix, 0) + site_count(counts, 0) * math.log(site_odds)
     if anchor != NO_ANCHOR:
         total += log_preference(places[:ZONES], pieces.masses[anchor, _middling_span(tallies, row)])
         if _has_direction(pieces, tallies, row):

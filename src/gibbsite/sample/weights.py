@@ -30,24 +30,24 @@ TILE = 256  # windows weighed at a time: few enough for float32 sums and the fir
 @helper
 def tabulate(windows: Windows, state: State, group: int) -> None:
     """Rebuild a group's tables and scales from its odds."""
-    odds, letters = state.odds[group], state.odds.shape[2]
+    odds, alphabet_size = state.odds[group], state.odds.shape[2]
     scale = load(state.site_odds, group) / HEADROOM
-    for slot in range(state.tables.shape[1] // windows.slot_size):
-        table, rows = state.tables[group, slot * windows.slot_size :], 1
-        store(table, 0, HEADROOM if slot == 0 else 1.0)
-        for column in range(slot * windows.word, (slot + 1) * windows.word):
+    for lookup in range(state.tables.shape[1] // windows.lookup_size):
+        table, rows = state.tables[group, lookup * windows.lookup_size :], 1
+        store(table, 0, HEADROOM if lookup == 0 else 1.0)
+        for column in range(lookup * windows.word, (lookup + 1) * windows.word):
             padding, top = column >= windows.width, lanes(LEAST_ODDS, np.float32)
             if not padding:
-                for letter in range(letters):
+                for letter in range(alphabet_size):
                     top = larger(top, load(odds, (column, letter)))
                 scale *= lanes(top, np.float64)
             shrink = 1 / top
             for row in range(rows - 1, -1, -1):  # downwards, so that rows are read before written
                 prefix = load(table, row * LANES)
-                for letter in range(letters):
+                for letter in range(alphabet_size):
                     entry = prefix if padding else prefix * (shrink * load(odds, (column, letter)))
-                    store(table, (row * letters + letter) * LANES, entry)
-            rows *= letters
+                    store(table, (row * alphabet_size + letter) * LANES, entry)
+            rows *= alphabet_size
     store(state.scales, group, scale)
 
 
@@ -93,19 +93,19 @@ def rows_for(starts: int) -> int:
 def _look_up_words(
     windows: Windows, table: np.ndarray, first: int, running: bool, out: np.ndarray
 ) -> None:
-    words, weights, size = windows.words, windows.weights, windows.slot_size
+    words, weights, size = windows.words, windows.weights, windows.lookup_size
     one, two, three = np.uint64(1), np.uint64(2), np.uint64(3)  # unsigned indices are not checked
     total, row = lanes(0, np.float32), 0
     while row < len(out):
-        at, slot = np.uint64(first + row), 0
+        at, lookup = np.uint64(first + row), 0
         a, b = lanes(weights[at], np.float32), lanes(weights[at + one], np.float32)
         c, d = lanes(weights[at + two], np.float32), lanes(weights[at + three], np.float32)
-        while slot < len(table):  # a `for` would be unrolled, which is slower
-            a *= load(table, slot + words[at])
-            b *= load(table, slot + words[at + one])
-            c *= load(table, slot + words[at + two])
-            d *= load(table, slot + words[at + three])
-            at, slot = at + np.uint64(windows.word), slot + size
+        while lookup < len(table):  # a `for` would be unrolled, which is slower
+            a *= load(table, lookup + words[at])
+            b *= load(table, lookup + words[at + one])
+            c *= load(table, lookup + words[at + two])
+            d *= load(table, lookup + words[at + three])
+            at, lookup = at + np.uint64(windows.word), lookup + size
         if running:
             b += a
             c += b
@@ -125,7 +125,7 @@ def weigh_exactly(windows: Windows, state: State, group: int, first: int, out: n
     for row in range(len(out)):
         weight = load(state.site_odds, group) * windows.weights[first + row]
         if windows.weights[first + row] > 0:
-            site = windows.letters[first + row :]
+            site = windows.codes[first + row :]
             for j in range(0, fours, 4):
                 left = load(odds, (j, site[j])) * load(odds, (j + 1, site[j + 1]))
                 right = load(odds, (j + 2, site[j + 2])) * load(odds, (j + 3, site[j + 3]))

@@ -1,7 +1,6 @@
 """What `enrich` returns, and its motifs grouped by likeness."""
 
 import math
-import os
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -20,8 +19,6 @@ from gibbsite.scanning.scan import background_frequencies, background_text
 from gibbsite.scanning.scanner import Scanner
 from gibbsite.scanning.stream import batches_of
 from gibbsite.table import Labels, Table, labels
-from gibbsite.write.stream import TABLE_OR_PAGE, check_inputs_survive, choose_format, write_stream
-from gibbsite.write.tables import tsv_chunks
 
 _LOG_TINY = -690  # a p-value below this is written as 0, beside its logarithm
 _FEWEST_GROUPED, _MOST_GROUPED = 30, 600
@@ -33,7 +30,7 @@ class Family(NamedTuple):
     members: list[Motif]  # best first
 
 
-class Enrichment(Table):
+class MotifTests(Table):
     """A `Table`. `grouped` has one row for each family of similar motifs."""
 
     library: Sequence[Motif]
@@ -41,7 +38,6 @@ class Enrichment(Table):
     background: np.ndarray
     strands: int
     notes: list[str]
-    run: dict[str, Any]
 
     @cached_property
     def families(self) -> list[Family]:
@@ -82,19 +78,8 @@ class Enrichment(Table):
             parts += scanner.hits(batch)
         return Table.concatenate([*parts, scanner.table(np.zeros(0, np.int64), batch)])
 
-    def write(self, path: str | os.PathLike | None = None) -> None:
-        """As TSV, to a file or to standard output; or as a report, to a file named .html."""
-        paths = [source["path"] for source in self.run["inputs"].values()]
-        check_inputs_survive([path], [self.run["motifs"], *paths, *self.run["parameters"].values()])
-        if choose_format(None, path, TABLE_OR_PAGE) == "html":
-            from gibbsite.report.pages import enrichment_page
 
-            write_stream(path, [enrichment_page(self)])
-        else:
-            write_stream(path, tsv_chunks(self))
-
-
-def enrichment_of(library: Sequence[Motif], inputs: Inputs, strands: int, seed: int) -> Enrichment:
+def enrichment_of(library: Sequence[Motif], inputs: Inputs, strands: int, seed: int) -> MotifTests:
     parts = [inputs.sequences]
     if inputs.control is not None:
         prints = [fingerprints(part, strands) for part in (inputs.sequences, inputs.control)]
@@ -128,7 +113,7 @@ def enrichment_of(library: Sequence[Motif], inputs: Inputs, strands: int, seed: 
         )
     if inputs.outcome and inputs.outcome.groups:
         columns["group"] = Labels([axis.name for axis in axes], along)
-    found = Enrichment(columns)
+    found = MotifTests(columns)
     found.library, found.inputs, found.background, found.strands = (
         library,
         inputs,

@@ -29,9 +29,9 @@ _LEAD = 4  # letters before a tile: a window in another phase begins in the symb
 
 
 class Filter(NamedTuple):
-    tables: np.ndarray  # each group's [slot, symbol, lane], end to end
+    tables: np.ndarray  # each group's [lookup, symbol, lane], end to end
     offsets: np.ndarray  # [group]
-    slots: np.ndarray  # [group]: symbols per window
+    lookups: np.ndarray  # [group]: symbols per window
     row_sizes: np.ndarray  # [group]
     targets: np.ndarray  # [group, lane]: 2 * motif + strand, or -1
     columns: np.ndarray  # [group, lane]: the column at which the first symbol begins
@@ -47,13 +47,13 @@ def build_filter(scores: Scores) -> Filter:
     lanes = np.repeat(2 * reachable[:, None] + np.arange(strands), span)
     targets = np.append(lanes, np.full(-len(lanes) % _WIDE, -1)).reshape(-1, _WIDE)
     widest = scores.widths[targets[:, 0] // 2]
-    slots = np.minimum((widest + 2 * span - 2) // span, _MOST_LETTERS // span)
+    lookups = np.minimum((widest + 2 * span - 2) // span, _MOST_LETTERS // span)
     row_sizes = np.where(targets[:, _NARROW] < 0, _NARROW, _WIDE)
-    offsets = offsets_of(slots * symbols * row_sizes)
+    offsets = offsets_of(lookups * symbols * row_sizes)
     tables = aligned((offsets[-1],), np.uint8)
     tables.fill(255)
     columns = np.zeros_like(targets)
-    built = Filter(tables, offsets, slots, row_sizes, targets, columns, span, symbols)
+    built = Filter(tables, offsets, lookups, row_sizes, targets, columns, span, symbols)
     _fill_tables(len(targets), scores, built, work=4 * len(tables))
     return built
 
@@ -67,17 +67,17 @@ def _fill_tables(group: int, scores: Scores, built: Filter) -> None:
         if motif < 0:
             continue
         losses, limit = scores.losses[motif, strand, : scores.widths[motif]], scores.limits[motif]
-        first = _most_telling(losses, limit, lane % span, span, span * built.slots[group])
+        first = _most_telling(losses, limit, lane % span, span, span * built.lookups[group])
         built.columns[group, lane] = first
-        for slot in range(built.slots[group]):
+        for lookup in range(built.lookups[group]):
             sums[: built.symbols] = 0
             for place in range(span):
-                column = first + span * slot + place
+                column = first + span * lookup + place
                 for symbol in range(built.symbols if 0 <= column < len(losses) else 0):
                     sums[symbol] += losses[column, symbol >> 2 * place & 3 if span == 4 else symbol]
             for symbol in range(built.symbols):
                 scaled = int(sums[symbol] * (254 / max(limit, 1)) - 1e-9)
-                row = slot * built.symbols + symbol
+                row = lookup * built.symbols + symbol
                 table[row * size + lane] = scaled if sums[symbol] <= limit else 255
 
 
@@ -96,7 +96,7 @@ def _most_telling(losses: np.ndarray, limit: int, phase: int, span: int, length:
 
 
 class Text(NamedTuple):
-    letters: np.ndarray  # ASCII, with `PAD` to spare beyond the starts that are scanned
+    ascii: np.ndarray  # ASCII, with `PAD` to spare beyond the starts that are scanned
     codes: np.ndarray  # [ASCII value]
 
 
@@ -122,7 +122,7 @@ def find_hits(tile: int, scores: Scores, built: Filter, text: Text, tiles: Tiles
     symbols = borrowed(_SYMBOLS, np.uint8)[: steps + 3 + _MOST_LETTERS // built.span]
     _symbolise(text, low - _LEAD, built.span, symbols)
     survivors, tiles.counts[tile, 0] = scratch((_WAITING, 2), np.int64), 0
-    for group in range(len(built.slots)):
+    for group in range(len(built.lookups)):
         for first in range(0, steps, _WAITING):
             part = first, min(first + _WAITING, steps)
             if built.row_sizes[group] == _WIDE:
@@ -135,7 +135,7 @@ def find_hits(tile: int, scores: Scores, built: Filter, text: Text, tiles: Tiles
 
 @helper
 def _symbolise(text: Text, first: int, span: int, out: np.ndarray) -> None:
-    letters = text.letters[first : first + span * len(out)]
+    letters = text.ascii[first : first + span * len(out)]
     if span == 1:
         for p in range(len(out)):
             out[p] = text.codes[letters[p]]
@@ -155,20 +155,25 @@ def _sifter(size: int) -> Callable[..., int]:
     ) -> int:
         """List each step at which some lane survives, with a bit for each such lane."""
         table, count = built.tables[built.offsets[group] : built.offsets[group + 1]], 0
-        slot_size, one, two, three = built.symbols * size, np.uint64(1), np.uint64(2), np.uint64(3)
+        lookup_size, one, two, three = (
+            built.symbols * size,
+            np.uint64(1),
+            np.uint64(2),
+            np.uint64(3),
+        )
         for step in range(steps[0], steps[1], 4):
-            at, slot = np.uint64(step), slot_size
+            at, lookup = np.uint64(step), lookup_size
             a = load_row(table, size * symbols[at])
             b = load_row(table, size * symbols[at + one])
             c = load_row(table, size * symbols[at + two])
             d = load_row(table, size * symbols[at + three])
-            while slot < len(table):
+            while lookup < len(table):
                 at += one
-                a = add_saturating(a, load_row(table, slot + size * symbols[at]))
-                b = add_saturating(b, load_row(table, slot + size * symbols[at + one]))
-                c = add_saturating(c, load_row(table, slot + size * symbols[at + two]))
-                d = add_saturating(d, load_row(table, slot + size * symbols[at + three]))
-                slot += slot_size
+                a = add_saturating(a, load_row(table, lookup + size * symbols[at]))
+                b = add_saturating(b, load_row(table, lookup + size * symbols[at + one]))
+                c = add_saturating(c, load_row(table, lookup + size * symbols[at + two]))
+                d = add_saturating(d, load_row(table, lookup + size * symbols[at + three]))
+                lookup += lookup_size
             if below_255(a & b & c & d):
                 count = _note(out, count, step, below_255(a))
                 count = _note(out, count, step + 1, below_255(b))
@@ -216,7 +221,7 @@ def _rescore(
             motif, loss = np.uint64(target >> 1), 0
             losses = scores.losses[motif, np.uint64(target & 1)]
             for column in range(scores.widths[motif]):
-                loss += losses[column, text.codes[text.letters[np.uint64(start + column)]]]
+                loss += losses[column, text.codes[text.ascii[np.uint64(start + column)]]]
             if loss <= scores.limits[motif]:
                 if count < len(out):
                     out[np.uint64(count)] = start << _START_SHIFT | target << _TARGET_SHIFT | loss

@@ -49,7 +49,7 @@ class Scanner:
 
     def packed_hits(self, batch: Batch) -> Iterator[np.ndarray]:
         """The same, a number to each: see `unpack`."""
-        text, low, end = Text(batch.letters, self._codes), PAD, len(batch.letters) - PAD
+        text, low, end = Text(batch.ascii, self._codes), PAD, len(batch.ascii) - PAD
         threads = thread_count()
         found = np.empty((max(16, 2 * threads), self._room), np.int64)
         while low < end:
@@ -57,7 +57,7 @@ class Scanner:
             high = min(end, low + tasks * self._tile)
             edges = low + np.arange(tasks + 1) * (high - low) // tasks
             tiles = Tiles(edges, found, np.empty((tasks, 8), np.int64))
-            work = (high - low) * len(self._filter.slots) / 4
+            work = (high - low) * len(self._filter.lookups) / 4
             find_hits(tasks, self.scores, self._filter, text, tiles, work=work)
             # Tiles shrink where hits are dense, as in a repeat, and grow again after it.
             most = max(tiles.counts[:, 0].max(), 1)
@@ -75,7 +75,7 @@ class Scanner:
         kinds = np.int32, np.int32, np.uint8, int, int, float, float, int
         sites = np.zeros((count, widest), np.uint8)
         out = _Columns._make([*(np.empty(count, kind) for kind in kinds), sites])
-        source = _Source(batch.letters, self._spellings, batch.origins, hits)
+        source = _Source(batch.ascii, self._spellings, batch.origins, hits)
         _fill_columns(-(-count // _HITS_AT_A_TIME), self.scores, source, out, work=30 * count)
         return Table(
             {
@@ -94,8 +94,8 @@ class Scanner:
 
     def windows_tested(self, batch: Batch) -> np.ndarray:
         """For each motif, the batch's windows that hold only known letters, on one strand."""
-        unknown = np.flatnonzero(self._codes[batch.letters[PAD:]] == self.alphabet.size)
-        owned = len(batch.letters) - 2 * PAD
+        unknown = np.flatnonzero(self._codes[batch.ascii[PAD:]] == self.alphabet.size)
+        owned = len(batch.ascii) - 2 * PAD
         firsts, ends = np.append(0, unknown + 1), np.append(unknown, owned + PAD)
         firsts, ends = firsts[firsts < ends], ends[firsts < ends]
         widths, kinds = np.unique(self.scores.widths, return_inverse=True)
@@ -104,7 +104,7 @@ class Scanner:
 
 
 class _Source(NamedTuple):
-    letters: np.ndarray
+    ascii: np.ndarray
     spellings: np.ndarray  # [strand, ASCII value]: the letter to show
     origins: np.ndarray
     hits: np.ndarray
@@ -145,4 +145,4 @@ def _fill_columns(task: int, scores: Scores, source: _Source, out: _Columns) -> 
         site, spelling, step = out.site[row], source.spellings[reverse], 1 - 2 * reverse
         at += reverse * (width - 1)
         for column in range(width):
-            site[column] = spelling[source.letters[np.uint64(at + step * column)]]
+            site[column] = spelling[source.ascii[np.uint64(at + step * column)]]

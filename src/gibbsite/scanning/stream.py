@@ -15,7 +15,7 @@ _BATCH = 1 << 22
 class Batch(NamedTuple):
     """It owns the windows that start in `letters[PAD:-PAD]`, until the next batch is made."""
 
-    letters: np.ndarray
+    ascii: np.ndarray
     names: list[str]  # of the records that it touches
     origins: np.ndarray  # where each of them begins; the first may have begun batches ago
     first_record: int

@@ -1,6 +1,7 @@
 """`align`: read a pair, sample, and sum the draws up."""
 
 import math
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -11,15 +12,24 @@ from gibbsite.errors import check_range, check_seed
 from gibbsite.limits import MAX_PAIR_CHAINS, MAX_SWEEPS
 from gibbsite.pairwise import model
 from gibbsite.pairwise.paths import Pair
-from gibbsite.pairwise.result import AlignResult
+from gibbsite.pairwise.result import AlignedPair
 from gibbsite.pairwise.sampler import log_odds_of_descent, sample_alignments
 from gibbsite.pairwise.summary import estimate, most_accurate, pair_probabilities, quantities
 from gibbsite.provenance import Stopwatch, describe_input, plain
 from gibbsite.read.pair import as_source, read_pair
 from gibbsite.read.sequences import read_sequences
+from gibbsite.report.aligned import write_aligned
 
 _CELL_BUDGET = 6e7  # forward cells in a default run, where that allows enough sweeps
 _KEPT_LETTERS = 20_000_000
+
+
+class AlignResult(AlignedPair):
+    __doc__ = AlignedPair.__doc__
+
+    def write(self, folder: str | os.PathLike) -> None:
+        """Write the files that `gibbsite align` writes."""
+        write_aligned(self, folder)
 
 
 def align(

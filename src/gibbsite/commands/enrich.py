@@ -5,6 +5,7 @@ enrichment. Those that resemble no control are compared with their own shuffles.
 """
 
 import logging
+import os
 from typing import Any
 
 from gibbsite.compiled.threads import using_threads
@@ -13,9 +14,29 @@ from gibbsite.genome.inputs import InputReader
 from gibbsite.provenance import plain
 from gibbsite.read.library import MotifSource, motifs_from
 from gibbsite.read.sequences import SequenceSource
-from gibbsite.scanning.enrichment import Enrichment, enrichment_of
+from gibbsite.report.pages import enrichment_page
+from gibbsite.scanning.enrichment import MotifTests, enrichment_of
+from gibbsite.write.stream import TABLE_OR_PAGE, check_inputs_survive, choose_format, write_stream
+from gibbsite.write.tables import tsv_chunks
 
 log = logging.getLogger(__name__)
+
+
+class Enrichment(MotifTests):
+    __doc__ = MotifTests.__doc__
+
+    def __init__(self, tests: MotifTests, run: dict[str, Any]) -> None:
+        vars(self).update(vars(tests))
+        self.run = run
+
+    def write(self, path: str | os.PathLike | None = None) -> None:
+        """As TSV, to a file or to standard output; or as a report, to a file named .html."""
+        paths = [source["path"] for source in self.run["inputs"].values()]
+        check_inputs_survive([path], [self.run["motifs"], *paths, *self.run["parameters"].values()])
+        if choose_format(None, path, TABLE_OR_PAGE) == "html":
+            write_stream(path, [enrichment_page(self, self.run)])
+        else:
+            write_stream(path, tsv_chunks(self))
 
 
 def enrich(
@@ -51,9 +72,5 @@ def enrich(
     for note in found.notes:
         log.info(note)
     own = {"strand": strand, "mask_lowercase": mask_lowercase, "seed": seed}
-    found.run = {
-        "inputs": inputs.described,
-        "parameters": reader.recorded | own,
-        "motifs": plain(motifs),
-    }
-    return found
+    run = {"inputs": inputs.described, "parameters": reader.recorded | own, "motifs": plain(motifs)}
+    return Enrichment(found, run)

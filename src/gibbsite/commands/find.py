@@ -1,5 +1,6 @@
 """`find`: read the inputs, discover motifs, and name them."""
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -9,15 +10,34 @@ from gibbsite.compiled.threads import thread_count, using_threads
 from gibbsite.discovery.catalogue import Report
 from gibbsite.discovery.discover import discover
 from gibbsite.discovery.job import Job, JobReader
-from gibbsite.discovery.result import FindResult
+from gibbsite.discovery.result import Findings
 from gibbsite.discovery.subsets import discover_along_table
 from gibbsite.matching import closest
 from gibbsite.provenance import Stopwatch
 from gibbsite.read.jaspar import jaspar
 from gibbsite.read.library import MotifSource
 from gibbsite.read.sequences import SequenceSource
+from gibbsite.report.found import write_found
 
 _MATCHES = 3
+
+
+class FindResult(Findings):
+    __doc__ = Findings.__doc__
+
+    def write(self, folder: str | os.PathLike) -> None:
+        """Write the files that `gibbsite find` writes."""
+        write_found(self, folder)
+
+    def _repr_html_(self) -> str:
+        return "".join(
+            f"<p><b>{m.id}</b>: {len(m.sites):,} sites, "
+            f"{'' if m.significant else 'not '}significant</p>{m.logo()}"
+            for m in self.motifs
+        )
+
+    def __repr__(self) -> str:
+        return f"<FindResult {' '.join(motif.consensus for motif in self.motifs)}>"
 
 
 def find(

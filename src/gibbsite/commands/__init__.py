@@ -1,0 +1,1 @@
+"""`find`, `align` and `enrich` as functions, whose results can write their reports."""
