@@ -130,6 +130,17 @@ def test_gaps_go_with_other_options(options):
     assert len(spans(motif.sites) & sites) >= 195
 
 
+def test_too_narrow_a_range_gives_no_site_twice():
+    sites = gibbsite.find(planted([5, 6, 6, 7, 9])[0], gap="6-7", library=None).sites
+    middles = zip(sites["sequence"], (sites["start"] + sites["end"]) // 10, strict=True)
+    assert max(Counter(middles).values()) == 1
+
+
+def test_in_five_records_no_vague_leftover_is_significant():
+    found = gibbsite.find(planted([5, 6, 6, 7, 9])[0][:5], library=None).motifs
+    assert all(len(motif.sites) for motif in found if motif.significant)
+
+
 def test_gaps_in_protein():
     rng = np.random.default_rng(0)
     rest = ["".join(rng.choice(list("ADEFGIKLMNPQRSTV"), 70)) for _ in range(60)]

@@ -68,6 +68,19 @@ def test_classes_are_told_apart_and_outliers_left():
         assert 60 + (n == 0) <= len(motif.sites) <= 63  # an outlier may have one of the anchors
 
 
+def test_classes_of_several_lengths_line_up_by_their_ends():
+    rng, records = np.random.default_rng(0), []
+    for first, last in "LV", "PF":
+        for length, count in (8, 15), (9, 60), (10, 25), (11, 10):
+            records += peptides(rng, count, f"x{first}{'x' * (length - 3)}{last}", length)
+    found = [m for m in gibbsite.find(records).motifs if m.significant]
+    assert sorted(m.consensus for m in found) == ["LxxxxxxV", "PxxxxxxF"]
+    for motif in found:
+        own = [record[1:] for record in records if record[1] == motif.consensus[0]]
+        assert motif.sites["site"].tolist() == own
+        assert motif.sites["gap"].tolist() == [len(site) - 7 for site in own]
+
+
 def test_one_motif_in_two_places_is_one_class():
     rng = np.random.default_rng(0)
     records = peptides(rng, 60, "xRRxSLxxxxxx", 12) + peptides(rng, 60, "xxxxxxRRxSLx", 12)

@@ -19,6 +19,7 @@ from gibbsite.discovery.variants import variants_of
 from gibbsite.limits import MAX_MOTIFS
 from gibbsite.provenance import Stopwatch
 from gibbsite.sample.tallies import Tallies
+from gibbsite.sequences import positions_in
 
 log = logging.getLogger(__name__)
 
@@ -40,11 +41,12 @@ class Catalogue:
         """Significant motifs first, and each kind by score."""
         if self.problem.evidence.alphabet_size == 4:
             self.repeats += copied_families(self.problem.everything, self.problem.copies)
-        misses, length = 0, int(self.problem.evidence.lengths[0])
+        misses, corpus = 0, self.problem.evidence
         with self.clock("sample"):
             self.entries += classes_of(self.problem, self.rng)
         for entry in self.entries:  # a class has its peptides to itself
-            self.claims.reshape(-1, length)[entry.calls.starts // length] = FOR_GOOD
+            own = np.searchsorted(corpus.offsets, entry.calls.starts, "right") - 1
+            self.claims[positions_in(corpus.offsets[own], corpus.lengths[own])] = FOR_GOOD
         while misses < _FRUITLESS_PASSES:
             known, field = len(self.entries), self._search()
             if field.motifs.size:

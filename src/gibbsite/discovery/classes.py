@@ -1,7 +1,11 @@
-"""Peptides of one length may be of several classes, as from several MHC alleles.
+"""Peptides of about one length may be of several classes, as from several MHC alleles.
 
-One motif would blend them, and claim every peptide. So they are first fitted as a mixture.
+One motif would blend them, and claim every peptide. So they are first fitted as a mixture. Their
+two ends are what bind, so the longer ones have a gap in the middle.
 """
+
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,68 +20,92 @@ from gibbsite.discovery.significance import judge
 from gibbsite.discovery.sites import Calls
 from gibbsite.discovery.tuning import TUNING
 from gibbsite.limits import MAX_CLASSES
+from gibbsite.model.places import GAPS, PLACES
 from gibbsite.model.priors import anchor_prior
 from gibbsite.model.similarity import all_overlaps, departures
 from gibbsite.sample.classes import Mixed, run_classes
 from gibbsite.sample.state import Model
 from gibbsite.sample.surroundings import Sites
 from gibbsite.sample.tallies import Tallies
-from gibbsite.sequences import offsets_of
+
+
+class _Cores(NamedTuple):
+    """The two ends of each peptide that is long enough."""
+
+    records: np.ndarray
+    gaps: np.ndarray
+    evidence: np.ndarray  # [peptide, column]
+    everything: np.ndarray
+
+    @property
+    def middle(self) -> int:
+        return (self.evidence.shape[1] + 1) // 2
 
 
 def classes_of(problem: Problem, rng: np.random.Generator) -> list[Entry]:
     """None, unless there are two or more."""
-    corpus, options = problem.evidence, problem.options
-    length = int(corpus.lengths[0])
-    suited = (
-        corpus.alphabet_size > 4 and length <= TUNING.longest_peptide and not np.ptp(corpus.lengths)
-    )
-    if (
-        not suited
-        or options.gaps
-        or options.textbook
-        or options.model in ("oops", "anr")
-        or len(corpus.start_prior)
-    ):
+    if not (cores := _cores(problem)):
         return []
-    peptides = corpus.codes.reshape(-1, length)
-    counted = np.flatnonzero((peptides < corpus.alphabet_size).any(axis=1))
-    model = _model(problem, peptides[counted])
-    fits = fits_of(peptides[counted], model, MAX_CLASSES, TUNING.class_gain, rng)
-    best = fits[-1]
-    if len(best.counts) < 2 or not _are_motifs(best, model.frequencies):
+    counted = np.flatnonzero((cores.evidence < problem.evidence.alphabet_size).any(axis=1))
+    peptides = cores.evidence[counted]
+    model = _model(problem, peptides)
+    fits = fits_of(peptides, model, MAX_CLASSES, TUNING.class_gain, rng)
+    if len((best := fits[-1]).counts) < 2 or not _are_motifs(best, model.frequencies):
         return []
     chains, sweeps, kept, *_ = listed_schedule(problem)
-    starts = (np.repeat(start[None], chains, axis=0) for start in best[:2])
-    mixed = run_classes(peptides[counted], model, next(starts), next(starts), (sweeps, kept), rng)
-    members = [counted[best.labels == k] for k in range(len(best.counts))]
-    records = np.concatenate(members)
-    sites = Sites(
-        offsets_of(list(map(len, members))),
-        (2 * length * records).astype(np.int32),
-        records,
-        np.full(len(members), length),
-    )
-    shapes, firsts = reshaped(problem, corpus, sites, [])
-    chances = _chances(problem, mixed, counted)
+    counts, sizes = (np.repeat(start[None], chains, axis=0) for start in best[:2])
+    mixed = run_classes(peptides, model, counts, sizes, (sweeps, kept), rng)
+    chances = _chances(cores, mixed, counted)
     (verdict,) = judge(np.array([[best.evidence - fits[-2].evidence]]), np.zeros(1), None)
     found = []
-    for k, width in enumerate(np.minimum(shapes.widths, length).tolist()):
-        first = int(np.clip(firsts[k], 0, length - width))
-        draws = _draws(problem, model, mixed, k, slice(first, first + width), sweeps)
+    for k, columns in enumerate(_columns(problem, peptides, best)):
         called = np.flatnonzero((chances.argmax(axis=1) == k) & (chances[:, k] > 0))
+        gaps = cores.gaps[called]
+        starts = problem.evidence.offsets[cores.records[called]] + columns.start
+        starts += gaps * (columns.start >= cores.middle)
+        gaps = gaps * (columns.start < cores.middle < columns.stop)
         calls = Calls(
-            length * called + first,
-            np.zeros(len(called), np.bool_),
-            chances[called, k],
-            np.zeros(len(called), int),
-            float(chances[:, k].sum()),
+            starts, np.zeros(len(called), np.bool_), chances[called, k], gaps, chances[:, k].sum()
         )
-        finalist = Finalist(
-            summarise(draws, rng), verdict, None, 0, float(draws.scores.max()), None
+        draws = _draws(problem, model, mixed, k, columns, sweeps)
+        if gaps.any():
+            draws.start.spacers[0] = cores.middle - columns.start, gaps.min(), gaps.max()
+            draws.start.places[0] = np.bincount(GAPS + gaps, minlength=PLACES)
+        posterior = summarise(draws, rng)
+        found.append(
+            Entry(Finalist(posterior, verdict, None, 0, float(draws.scores.max()), None), calls)
         )
-        found.append(Entry(finalist, calls))
     return found
+
+
+def _cores(problem: Problem) -> _Cores | None:
+    corpus, options = problem.evidence, problem.options
+    if corpus.alphabet_size == 4 or options.model in ("oops", "anr") or options.textbook:
+        return None
+    length, longest = np.quantile(corpus.lengths, [0.05, 0.95], method="nearest")
+    spread = TUNING.bulge * (options.gap is None)
+    alike = problem.narrowest <= length <= TUNING.longest_peptide and longest <= length + spread
+    if not alike or options.gaps or len(corpus.start_prior):
+        return None
+    records = np.flatnonzero((length <= corpus.lengths) & (corpus.lengths <= length + 2 * spread))
+    gaps, columns = corpus.lengths[records] - length, np.arange(length)
+    positions = corpus.offsets[records, None] + columns + gaps[:, None] * (2 * columns >= length)
+    return _Cores(records, gaps, corpus.codes[positions], problem.everything.codes[positions])
+
+
+def _columns(problem: Problem, peptides: np.ndarray, fit: Fit) -> list[slice]:
+    """Those that each class reports."""
+    count, length = peptides.shape
+    codes, offsets = peptides.ravel(), length * np.arange(count + 1)
+    corpus = replace(
+        problem.evidence, codes=codes, offsets=offsets, rarity=np.ones(len(codes), np.float32)
+    )
+    members = (length * np.flatnonzero(fit.labels == k) for k in range(len(fit.counts)))
+    sites = Sites.joined([Sites.of(corpus, own, 0 * own, length) for own in members])
+    shapes, firsts = reshaped(problem, corpus, sites, [])
+    widths = np.minimum(shapes.widths, length)
+    firsts = np.clip(firsts, 0, length - widths)
+    return list(map(slice, firsts.tolist(), (firsts + widths).tolist()))
 
 
 def _model(problem: Problem, peptides: np.ndarray) -> Model:
@@ -104,9 +132,9 @@ def _are_motifs(fit: Fit, frequencies: np.ndarray) -> bool:
     return bool(fit.evidence > 0 and not moved.any() and overall.max() < TUNING.compositional)
 
 
-def _chances(problem: Problem, mixed: Mixed, counted: np.ndarray) -> np.ndarray:
-    """`[record, class]`. A copy, which was not counted, gets those of its original."""
-    peptides = problem.everything.codes.reshape(len(problem.everything), -1)
+def _chances(cores: _Cores, mixed: Mixed, counted: np.ndarray) -> np.ndarray:
+    """`[peptide, class]`. A copy, which was not counted, gets those of its original."""
+    peptides = cores.everything
     kinds = np.unique(peptides.view(f"V{peptides.shape[1]}"), return_inverse=True)[1].ravel()
     by_kind = np.zeros((kinds.max() + 1, mixed.chances.shape[2]))
     by_kind[kinds[counted]] = mixed.chances.mean(axis=0)

@@ -63,7 +63,15 @@ def entries_for(
         return []
     draws = Tallies.joined(*(finalist.posterior.draws for finalist in finalists))
     ranks = np.array([finalist.rank for finalist in finalists], np.uint8)
-    return list(map(Entry, finalists, call_sites(problem, draws, claims, ranks, rng)))
+    return list(map(_entry, finalists, call_sites(problem, draws, claims, ranks, rng)))
+
+
+def _entry(finalist: Finalist, calls: Calls) -> Entry:
+    """A matrix too vague to call any site has few rivals, so Markov's inequality has no slack."""
+    if not len(calls.starts):
+        verdict = finalist.verdict._replace(log_p=min(finalist.verdict.log_p + TUNING.slack, 0))
+        finalist = finalist._replace(verdict=verdict)
+    return Entry(finalist, calls)
 
 
 def novel(

@@ -47,9 +47,9 @@ def with_joins(
     proposals = [each for each in _proposals(problem, entries) if len(each.sites.gaps) >= _FEWEST]
     if not proposals:
         return entries
-    problem, banned = problem.widened(), claims * (claims == BANNED)
+    problem, closed = problem.widened(), claims * (claims == BANNED)
     standing, joins = dict(enumerate(entries)), list[Entry]()
-    for (parents, sites), field in _climbed(problem, proposals, entries, banned, rng):
+    for (parents, sites), field in _climbed(problem, proposals, entries, closed, rng):
         if not standing.keys() >= set(parents):
             continue
         covered = np.zeros(len(claims), np.bool_)
@@ -57,14 +57,16 @@ def with_joins(
         shares = {n: 1.0 if n in parents else _share(e, covered) for n, e in standing.items()}
         cost = sum(share * _evidence(standing[n]) for n, share in shares.items())
         cost += sum(_share(join, covered) * _evidence(join) for join in joins)
-        if field.evidence[0] < cost + TUNING.join_gain:
+        twin = any(_share(join, covered) >= 0.5 for join in joins)
+        if twin or field.evidence[0] < cost + TUNING.join_gain:
             continue
         if problem.contrast:
             field = field._replace(scores=np.array([max(standing[n].score for n in parents)]))
-        for join in entries_for(problem, field, banned.copy(), rng):
+        for join in entries_for(problem, field, closed.copy(), rng):
             if join.significant and _evidence(join) >= cost + TUNING.join_gain:
                 joins.append(join)
-                np.maximum.at(claims, join.positions, FOR_GOOD)
+                for each in claims, closed:
+                    np.maximum.at(each, join.positions, FOR_GOOD)
                 covered[:], covered[join.positions] = False, True
                 standing = {
                     n: entry._replace(calls=entry.calls.select(~covered[_middles(entry)]))
@@ -239,6 +241,7 @@ def _has_two_blocks(problem: Problem, counts: np.ndarray, first: int, end: int) 
     """Whether the columns before `first`, and those from `end` on, each tell enough."""
     frequencies = problem.evidence.frequencies
     chances = departures(counts, frequencies) + frequencies
-    nats = (chances * np.log(chances / frequencies)).sum(axis=1)
+    by_chance = (len(frequencies) - 1) / (2 * counts[0].sum() + 2 * len(frequencies))
+    nats = (chances * np.log(chances / frequencies)).sum(axis=1) - by_chance
     least = TUNING.block_information[not problem.options.gaps]
     return bool(min(nats[:first].sum(), nats[end:].sum()) >= least)

@@ -72,6 +72,7 @@ class Tuning(NamedTuple):
 
     # Classes of peptides, and variants of a motif
     longest_peptide: int = 30
+    bulge: int = 4  # by which nine in ten of their lengths may differ
     class_gain: float = 3.0  # that one more class must add to the evidence
     compositional: float = 0.4  # a class with this share of its weight in all columns alike is none
     variant_gain: float = 0.6  # for each site; a factor's own half-sites give up to about 0.5
