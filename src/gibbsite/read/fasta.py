@@ -12,7 +12,7 @@ from gibbsite.read.text import BLOCK
 
 SEPARATOR = b">"
 GAPS_AS_UNKNOWN = bytes.maketrans(b"-.", b"NN")
-PIECE = 1 << 17  # letters at a time, so that they stay in the processor's cache
+PIECE = 1 << 18  # letters at a time, so that they stay in the processor's cache
 _GAPS_AS_PADDING = bytes.maketrans(b"-.", b"**")
 _LONGEST_WINDOW = 101
 _HEADER = re.compile(r"\n>[^\S\n]*(\S*)([^\n]*)", re.ASCII)
