@@ -46,11 +46,8 @@ def with_streme(path):
 
 
 def main(path):
-    rng, sharp = np.random.default_rng(0), []
-    for motif in motifs_from("jaspar:vertebrates"):
-        sharp += [motif] * (
-            motif.width <= 20 and (motif.probabilities.max(axis=1) > 0.8).sum() >= 9
-        )
+    rng, known = np.random.default_rng(0), motifs_from("jaspar:vertebrates")
+    sharp = [m for m in known if m.width <= 20 and (m.probabilities.max(axis=1) > 0.8).sum() >= 9]
     print("Compiling, if this is the first run.")
     write_input(path, 20, 100, sharp[:1], 1, rng)
     with_gibbsite(path)
