@@ -78,7 +78,7 @@ def run(arguments: list[str]) -> int:
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # we use no BLAS; its threads only spin
-    gc.set_threshold(200_000)  # importing Numba makes many objects and no garbage
+    gc.set_threshold(1_000_000)  # imports and tables of genes make many objects and no garbage
     received = _watch_for_signals()
     try:
         status = run(sys.argv[1:])
