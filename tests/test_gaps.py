@@ -99,6 +99,9 @@ def test_a_planted_spacer_is_found_written_and_scanned_for(gap, tmp_path):
         assert list(map(len, biopython.parse(file, "minimal"))) == [m.width for m in result.motifs]
     hits = gibbsite.scan(f"{tmp_path}/motifs.meme:motif_1", records, best=True)
     assert spans(hits) == sites
+    pasted = (tmp_path / "motifs.meme").read_text().replace("spacer ", "spacer\N{NO-BREAK SPACE}")
+    (tmp_path / "pasted.meme").write_text(pasted)
+    assert gibbsite.read_motifs(tmp_path / "pasted.meme")[0].spacer.commonest == 6
 
 
 def test_a_rare_gap_needs_a_better_match():
@@ -155,3 +158,12 @@ def test_gaps_in_protein():
 def test_a_bad_gap_is_refused(gap):
     with pytest.raises(gibbsite.OptionError, match="gap"):
         gibbsite.FindOptions(gap=gap)
+
+
+@pytest.mark.parametrize("gaps", [[5, 6, 7, 8], [0]])
+def test_one_long_record_has_one_motif(gaps):
+    (records, sites), rng = planted(gaps, 80), np.random.default_rng(1)
+    text = "".join(record + "".join(rng.choice(list("ACGT"), 160)) for record in records)
+    result = gibbsite.find([text], gap="4-10", library=None)
+    (motif,) = (motif for motif in result.motifs if motif.significant)
+    assert bool(motif.spacer) == any(gaps) and len(motif.sites) == pytest.approx(len(sites), abs=3)

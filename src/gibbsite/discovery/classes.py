@@ -56,7 +56,7 @@ def classes_of(problem: Problem, rng: np.random.Generator) -> list[Entry]:
     counts, sizes = (np.repeat(start[None], chains, axis=0) for start in best[:2])
     mixed = run_classes(peptides, model, counts, sizes, (sweeps, kept), rng)
     chances = _chances(cores, mixed, counted)
-    (verdict,) = judge(np.array([[best.evidence - fits[-2].evidence]]), np.zeros(1), None)
+    (verdict,) = judge(np.array([[best.evidence - fits[-2].evidence]]))
     found = []
     for k, columns in enumerate(_columns(problem, peptides, best)):
         called = np.flatnonzero((chances.argmax(axis=1) == k) & (chances[:, k] > 0))

@@ -127,12 +127,12 @@ def _on_shortlists(
     either_strand = sites_under(means._replace(places=even))
     anywhere = sites_under(means._replace(anchors=np.full(means.size, NO_ANCHOR)))
     places = preferences(pieces, list(problem.anchors), means, anywhere, either_strand)
-    discounts = doubts + markov_discounts(problem, either_strand)
+    discounts = markov_discounts(problem, either_strand)
     contrasts, scores = None, [float(each.convergence.scores.max()) for each in posteriors]
     usual: list[float | None] = [None] * len(scores)
     if problem.contrast:
         gains = problem.contrast.gains(problem.model_for(ZOOPS), means, rng)
         contrasts, usual = gains.nats * gains.shares, gains.usual.tolist()
         scores = field.scores.tolist() if field.scores.any() else scores
-    verdicts = judge(evidence, discounts, contrasts)
+    verdicts = judge(evidence, doubts, discounts, contrasts)
     return list(map(Finalist, posteriors, verdicts, places, field.ranks.tolist(), scores, usual))

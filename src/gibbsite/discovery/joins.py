@@ -71,7 +71,7 @@ def with_joins(
                 standing = {
                     n: entry._replace(calls=entry.calls.select(~covered[_middles(entry)]))
                     for n, entry in standing.items()
-                    if shares[n] < 0.5
+                    if max(shares[n], _share(entry, covered)) < 0.5
                 }
     return joins + list(standing.values())
 

@@ -22,7 +22,7 @@ from gibbsite.motif import SIGNIFICANCE
 class Verdict(NamedTuple):
     log_p: float
     in_control: bool  # whether only the control keeps the motif from being significant
-    evidence: float  # the log Bayes factor, less the doubts
+    evidence: float  # the log Bayes factor less the doubts, to compare two models of the same sites
 
 
 def doubt(sites: np.ndarray, gains: np.ndarray) -> np.ndarray:
@@ -46,15 +46,19 @@ def is_significant(log_p: float | np.ndarray) -> np.ndarray:
 
 
 def judge(
-    evidence: np.ndarray, doubts: np.ndarray, against_control: np.ndarray | None
+    evidence: np.ndarray,
+    doubts: np.ndarray | float = 0.0,
+    discounts: np.ndarray | float = 0.0,
+    against_control: np.ndarray | None = None,
 ) -> list[Verdict]:
     """`evidence[motif]` has logs of importance-sampling estimates of B.
 
     They see only the neighbourhood of this motif, so they err low, which is the safe side.
+    `discounts` are what a richer background would take away; see `rivals`.
     """
     evidence = evidence.reshape(len(evidence), -1)
     log_factors = np.logaddexp.reduce(evidence, axis=1) - math.log(evidence.shape[1])
-    alone = log_p = np.minimum(doubts - log_factors - TUNING.slack, 0)
+    alone = log_p = np.minimum(doubts + discounts - log_factors - TUNING.slack, 0)
     if against_control is not None:
         log_p = np.clip(math.log(TUNING.contrast_tries) + log_p_of(against_control), alone, 0)
     shared = is_significant(alone) & ~is_significant(log_p)

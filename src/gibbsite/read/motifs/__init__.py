@@ -12,7 +12,7 @@ from gibbsite.motif import Motif
 from gibbsite.read.motifs.cisbp import cisbp
 from gibbsite.read.motifs.headed import headed
 from gibbsite.read.motifs.matrix import FormatError, Line, Unusable
-from gibbsite.read.motifs.meme import SPACER, meme
+from gibbsite.read.motifs.meme import is_spacer, meme
 from gibbsite.read.motifs.meme_xml import meme_xml
 from gibbsite.read.motifs.sites import are_sites, sites
 from gibbsite.read.motifs.transfac import transfac
@@ -35,7 +35,7 @@ _SIGNS = re.compile("|".join(f"(?P<f{n}>{sign})" for n, (_, sign, _) in enumerat
 def read_motifs(path: str | os.PathLike) -> list[Motif]:
     """Every motif of a file; docs/formats.md lists the formats. An unusable one is skipped."""
     lines = [Line(*line) for line in read_lines(path)]
-    lines = [x for x in lines if not x.text.startswith("#") or x.text.startswith(SPACER)]
+    lines = [x for x in lines if not x.text.startswith("#") or is_spacer(x)]
     try:
         found = list(_parse(lines, label(path)))
     except FormatError as error:

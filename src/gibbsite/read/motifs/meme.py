@@ -52,8 +52,12 @@ def meme(lines: list[Line]) -> Iterator[Motif | Unusable]:
             background=_background(text, letters),
             log10_p=log10_of(fields.get("E") or fields.get("P", "0")),
             forward_only=bool(one_strand),
-            spacer=next((_spacer(x, len(rows)) for x in body if x.text.startswith(SPACER)), None),
+            spacer=next((_spacer(x, len(rows)) for x in body if is_spacer(x)), None),
         )
+
+
+def is_spacer(line: Line) -> bool:
+    return line.text.startswith("#") and " ".join(line.text.split()).startswith(SPACER)
 
 
 def _spacer(line: Line, width: int) -> Spacer:
