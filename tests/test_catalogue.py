@@ -151,3 +151,30 @@ def test_progress_tells_the_stage_and_the_motifs_so_far(many):
     gibbsite.find(many[0], progress=shares.append, stage=stages.append)
     assert shares == sorted(shares)
     assert "Searching: 9 motifs so far" in stages
+
+
+def test_two_dominant_motifs_make_no_third():
+    rng, records = np.random.default_rng(0), []
+    for _ in range(2000):
+        parts = [*rng.choice(list("ACGT"), 80), "TGACGCAAGT", "CCGATTAGGC"]
+        records.append("".join(rng.permutation(parts)))
+    assert sum(m.significant for m in gibbsite.find(records, library=None).motifs) == 2
+
+
+def test_zoops_expects_at_most_one_site_to_a_record():
+    rng = np.random.default_rng(0)
+    records = [
+        "TGACGCAAGT".join(map("".join, rng.choice(list("ACGT"), (3, 30)))) for _ in range(40)
+    ]
+    motif = gibbsite.find(records, model="zoops", motifs=1, library=None).motifs[0]
+    assert motif.expected_sites == pytest.approx(40, abs=0.1)
+
+
+@pytest.mark.parametrize("words", [["TGACGCAAGT"] * 3, ["TGACGCAAGT", "CCGATTAGGC", "GTATCCTGAA"]])
+def test_motifs_at_fixed_distances_are_no_repeat(words):
+    rng = np.random.default_rng(0)
+    spacers = (map("".join, rng.choice(list("ACGT"), (4, 25))) for _ in range(40))
+    records = ["".join(map(str.__add__, row, [*words, ""])) for row in spacers]
+    result = gibbsite.find(records, library=None)
+    assert {m.consensus.strip("N") for m in result.motifs if m.significant} == set(words)
+    assert not result.repeats

@@ -7,12 +7,13 @@ import numpy as np
 from gibbsite.compiled.jit import parallel
 from gibbsite.compiled.random import scramble
 from gibbsite.errors import InputError
+from gibbsite.model.corpus import Corpus
 from gibbsite.sequences import Sequences
 
 log = logging.getLogger(__name__)
 
 
-def fingerprints(data: Sequences, strands: int) -> np.ndarray:
+def fingerprints(data: Sequences | Corpus, strands: int) -> np.ndarray:
     """`[record, 2]`: a hash of its letters, and one of its reverse complement's if it has one."""
     prints = np.empty((len(data), 2), np.uint64)
     _hash(len(data), data.codes, data.offsets, prints, work=2 * len(data.codes))

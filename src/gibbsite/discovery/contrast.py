@@ -4,7 +4,6 @@ A genome's promoters all share some motifs and transposons. Those beat any Marko
 yet tell nothing about the genes at hand.
 """
 
-import logging
 import math
 from dataclasses import replace
 from typing import NamedTuple
@@ -25,8 +24,6 @@ from gibbsite.sample.shortlist import shortlist
 from gibbsite.sample.sieve import Shortlists
 from gibbsite.sample.state import Model
 from gibbsite.sample.tallies import Tallies
-
-log = logging.getLogger(__name__)
 
 _AMOUNTS = 0.25 * np.arange(24)  # nats: how much a piece speaks for a site
 _EVEN = FULL_CREDIT * math.log1p(math.log(2) / FULL_CREDIT)  # the amount at even odds
@@ -69,11 +66,8 @@ class Contrast:
         )
         self._count = len(kinds) + strata.matched.all()
         self._strata = np.split(numbers, [len(theirs.records)])
-        if alone := np.count_nonzero((chosen == 1) & ~strata.matched & (strata.numbers >= 0)):
-            log.info(
-                f"{alone:,} sequences resemble no control in length and composition. "
-                "For them it serves only as the background."
-            )
+        alone = (~strata.matched & (strata.numbers >= 0))[chosen == 1]
+        self.unmatched = len(np.unique(ours.records[alone]))  # records that have such a piece
 
     def usual_counts(self, shapes: Shapes) -> np.ndarray:
         return self.control.usual_counts(shapes, self._longest, self._traits)

@@ -16,6 +16,7 @@ from gibbsite.model.similarity import all_overlaps, departures
 from gibbsite.sample.surroundings import MOST_COLUMNS, Sites, reach_of, surroundings
 
 _FLANK = 46  # letters on each side of a site
+_SHORE = 6  # blank columns on each side of an island
 
 
 class _Inquiry(NamedTuple):
@@ -23,6 +24,7 @@ class _Inquiry(NamedTuple):
     sites: Sites
     claims: np.ndarray
     ranks: np.ndarray  # [motif]
+    cleared: np.ndarray  # [rank]: whether its motif is known to be no family
     remnants: np.ndarray  # [motif]
     members: np.ndarray  # [site]: whether it lies in a family
     extents: np.ndarray  # [motif, 2]: the family's columns, from the flank's first
@@ -38,11 +40,17 @@ def without_families(
     count, members = len(sites.widths), np.ones(len(sites.starts), np.bool_)
     around = surroundings(corpus, sites, (sites.widths - MAX_WIDTH) // 2, MAX_WIDTH).counts
     remnants, extents = _remnants(around, sites.widths, known), np.empty((count, 2), np.int64)
-    inquiry = _Inquiry(corpus.arrays, sites, claims, ranks, remnants, members, extents)
-    _find_members(count, inquiry, work=300 * len(members))
+    cleared = np.zeros(BANNED + 1, np.bool_)
+    inquiry = _Inquiry(corpus.arrays, sites, claims, ranks, cleared, remnants, members, extents)
+    for _ in range(2):  # the suspects get a second hearing
+        members[:] = True
+        _find_members(count, inquiry, work=300 * len(members))
+        rest = sites.select(~members)
+        mostly = 2 * np.diff(rest.offsets) < np.diff(sites.offsets)
+        cleared[ranks[~mostly]] = True
+        if not (mostly := mostly & ~remnants).any():
+            break
     _ban_members(count, inquiry, work=len(members))
-    rest = sites.select(~members)
-    mostly = (2 * np.diff(rest.offsets) < np.diff(sites.offsets)) & ~remnants
     return rest, [Repeat("family", counts) for counts in around[mostly]]
 
 
@@ -87,6 +95,8 @@ def _find_members(motif: int, inquiry: _Inquiry) -> None:
                     counts[column, spelled[column]] += 1
                 count += 1
         _weigh_columns(counts, usual, gains)
+        _clear_islands(counts[:_FLANK], usual, gains[:_FLANK])
+        _clear_islands(counts[_FLANK + width :], usual, gains[_FLANK + width :])
         if step == 0:
             core, going_on = _find_core(counts, usual, width)
             repeat |= going_on
@@ -124,14 +134,14 @@ def _ban_members(motif: int, inquiry: _Inquiry) -> None:
 
 @inline
 def _read_flanks(inquiry: _Inquiry, motif: int, site: int, out: np.ndarray) -> None:
-    """Without the motif's other sites: a cluster of them is no family."""
+    """Without the motif's other sites, or those of a better one: a cluster is no family."""
     width, rank = inquiry.sites.widths[motif], inquiry.ranks[motif]
     first, step, low, high = reach_of(inquiry.corpus, inquiry.sites, site, width, -_FLANK, len(out))
     out[:] = 4
     for column in range(low, high):
         p = np.uint64(first + step * column)
-        letter = inquiry.corpus.codes[p]
-        if letter < 4 and (inquiry.claims[p] != rank or not rank):
+        letter, claim = inquiry.corpus.codes[p], inquiry.claims[p]
+        if letter < 4 and not (claim == rank > 0 or (claim > rank and inquiry.cleared[claim])):
             out[np.uint64(column)] = letter ^ 3 * (step < 0)
     out[_FLANK : _FLANK + width] = 4
 
@@ -157,12 +167,27 @@ def _weigh_columns(counts: np.ndarray, usual: np.ndarray, out: np.ndarray) -> No
 
 
 @helper
+def _clear_islands(counts: np.ndarray, usual: np.ndarray, gains: np.ndarray) -> None:
+    """A sharp stretch of a flank between blank ones is another motif at a fixed distance."""
+    sums = scratch(MOST_COLUMNS, np.float64)
+    sums[0] = 0
+    for column in range(_FLANK):
+        sums[column + 1] = sums[column] + _information(counts[column], usual)[0]
+    for first in range(-TUNING.partner // 2, _FLANK - TUNING.partner // 2):
+        low, high = max(first, 0), min(first + TUNING.partner, _FLANK)
+        own = sums[high] - sums[low]
+        around = sums[min(high + _SHORE, _FLANK)] - sums[max(low - _SHORE, 0)] - own
+        if own > TUNING.island and around < own / 20:
+            counts[low:high], gains[low:high] = 0, 0
+
+
+@helper
 def _find_core(counts: np.ndarray, usual: np.ndarray, width: int) -> tuple[tuple[int, int], bool]:
     """The columns of the motif that these sites may be part of, and whether the pattern goes on."""
     nats, variance, span = (
         scratch(MOST_COLUMNS, np.float64)[: len(counts)],
         0.0,
-        max(width, TUNING.core),
+        max(TUNING.core, 2 * width - TUNING.wide),  # a wide frame may be far off its motif
     )
     for column in range(len(counts)):
         nats[column], error = _information(counts[column], usual)

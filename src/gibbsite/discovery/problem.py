@@ -7,6 +7,7 @@ from typing import Self
 
 import numpy as np
 
+from gibbsite.compare.overlap import fingerprints
 from gibbsite.discovery.assumptions import (
     NO_FILES,
     Given,
@@ -35,7 +36,7 @@ from gibbsite.model.pieces import LONGEST_PIECE, Pieces, pieces_of
 from gibbsite.model.places import anchors_at
 from gibbsite.model.windows import ANR, OOPS, SITE_MODELS, ZOOPS
 from gibbsite.sample.state import Model
-from gibbsite.sequences import Sequences
+from gibbsite.sequences import Sequences, positions_in
 
 log = logging.getLogger(__name__)
 
@@ -56,7 +57,7 @@ class Problem:
     widest: int
     contrast: Contrast | None
     word_length: int  # of the words that the background gets right
-    outside: Corpus | None = None  # the evidence less the first motif's sites, if it was refitted
+    outside: Corpus | None = None  # the evidence less the dominant sites, if it was refitted
 
     @cached_property
     def site_model(self) -> int:
@@ -198,8 +199,13 @@ def pose(
     )
     if control is not None:
         correct(corpus, control.cells, control.factors)
-        return problem.against(control)
-    if background.adaptive:
+        problem = problem.against(control)
+        if unmatched := problem.contrast and problem.contrast.unmatched:
+            log.info(
+                f"{unmatched:,} sequences resemble no control in length and composition. "
+                "For them it serves only as the background."
+            )
+    elif background.adaptive:
         problem.calibrate(evidence)
     return problem
 
@@ -211,6 +217,12 @@ def _without_copies(
     if options.all_evidence:
         return whole
     codes, matches, fresh = later_copies(corpus, widest + _COPY_MARGIN)
+    if len(short := np.flatnonzero(corpus.lengths <= widest + _COPY_MARGIN)):
+        # These have few words or only one, which another may have crowded out of the index.
+        prints = fingerprints(corpus, corpus.strands).min(axis=1)[short]
+        again = np.delete(short, np.unique(prints, return_index=True)[1])
+        codes[positions_in(corpus.offsets[again], corpus.lengths[again])] = corpus.alphabet_size
+        fresh[again] = 0
     # What is left of a copied record need not hold a site, as `oops` would have it.
     spent = (fresh < narrowest) | ((2 * fresh < corpus.lengths) & (options.model == "oops"))
     if spent.all():  # the input is one long repeat

@@ -106,8 +106,8 @@ class Search:
         seeds, words = self._survey()
         field = Field.of(seeds.select(slice(0)))
         for round_ in range(TUNING.rounds):
-            if round_ == _REFITTING_ROUND and self._dominates(field):
-                self.problem = self.problem.fitted_outside(self.claims == field.ranks[0])
+            if round_ == _REFITTING_ROUND and len(dominant := self._dominant(field)):
+                self.problem = self.problem.fitted_outside(np.isin(self.claims, dominant))
                 seeds, words = self._survey()
             elif round_:
                 seeds, words = seeds.select(slice(0)), self._unexplained(words, field)
@@ -138,11 +138,10 @@ class Search:
         words = census(problem.searched, self.claims, corpus.frequencies, problem.widest, usual)
         return seeds, words if seeded else words.select(slice(0))
 
-    def _dominates(self, field: Field) -> bool:
-        """Whether the best candidate is so common as to bias the background and swamp the seeds."""
-        if not field.motifs.size or not field.ranks[0]:
-            return False
-        return field.motifs.sites[0] * field.motifs.widths[0] >= TUNING.dominant * len(self.claims)
+    def _dominant(self, field: Field) -> np.ndarray:
+        """The ranks of the best few, if so common as to bias the background and swamp the seeds."""
+        common = field.motifs.sites * field.motifs.widths >= TUNING.dominant * len(self.claims)
+        return field.ranks[np.logical_and.accumulate(common & (field.ranks > 0))]
 
     def _with_earlier(self, field: Field, before: Field, hopefuls: int) -> Field:
         """A chain soon wanders off a faint motif. That stays in as it was, if it scored better."""

@@ -130,13 +130,17 @@ def _call(
     """List the called windows. Each is on the likelier strand, and gets the chances of both."""
     first, end, width = lists.offsets[motif], lists.offsets[motif + 1], rule.widths[motif]
     called, count, expected, window = out[first:], 0, 0.0, first
+    record, room = -1, 1.0  # what it may still add to the expected sites
     while window < end:
         start, chance, best = lists.starts[window] >> 1, chances[window], window
         window += 1
         while window < end and lists.starts[window] >> 1 == start:
             best = window if chances[window] > 1.001 * chances[best] else best
             chance, window = chance + chances[window], window + 1
-        expected, chances[best] = expected + chance, chance
+        own = pieces.records[lists.pieces[best]]
+        room = 1.0 if own != record or not rule.one_per_record else room
+        added, record, chances[best] = min(chance, room), own, chance
+        expected, room = expected + added, room - added
         if chance < rule.least:
             continue
         taken = False
@@ -144,7 +148,7 @@ def _call(
             taken |= rule.ranks[motif] < rank < FOR_GOOD
         last = called[count - 1] if count else -1
         rival = count > 0 and (
-            pieces.records[lists.pieces[last]] == pieces.records[lists.pieces[best]]
+            pieces.records[lists.pieces[last]] == record
             if rule.one_per_record
             else (lists.starts[last] >> 1) + width > start
         )

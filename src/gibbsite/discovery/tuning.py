@@ -62,6 +62,7 @@ class Tuning(NamedTuple):
     families: bool = True
     core: int = 36  # columns that one motif may span
     partner: int = 14  # and a second at a fixed distance
+    island: float = 1.5  # of a further one, which has blank columns on both sides
     going_on: float = 0.4  # for each site, beyond those, make a candidate a repeat
     telling: float = 0.05  # in a column of a family
     alike: tuple[float, ...] = (3.0, 8.0, 20.0)  # what a member's flanks must gain, step by step
@@ -72,7 +73,7 @@ class Tuning(NamedTuple):
 
     # Classes of peptides, and variants of a motif
     longest_peptide: int = 30
-    bulge: int = 4  # by which nine in ten of their lengths may differ
+    bulge: int = 6  # by which nine in ten of their lengths may differ
     class_gain: float = 3.0  # that one more class must add to the evidence
     compositional: float = 0.4  # a class with this share of its weight in all columns alike is none
     variant_gain: float = 0.6  # for each site; a factor's own half-sites give up to about 0.5
