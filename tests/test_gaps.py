@@ -4,6 +4,7 @@ import itertools
 import math
 import re
 from collections import Counter, defaultdict
+from dataclasses import replace
 
 import naive
 import numpy as np
@@ -167,3 +168,21 @@ def test_one_long_record_has_one_motif(gaps):
     result = gibbsite.find([text], gap="4-10", library=None)
     (motif,) = (motif for motif in result.motifs if motif.significant)
     assert bool(motif.spacer) == any(gaps) and len(motif.sites) == pytest.approx(len(sites), abs=3)
+
+
+def test_a_block_takes_no_letter_of_the_gap():
+    rng, records, gaps = np.random.default_rng(0), [], [1, 3, 5] * 100
+    for gap in gaps:
+        letters, at = "".join(rng.choice(list("ACGT"), 90)), rng.integers(10, 60)
+        records.append(
+            f"{letters[:at]}CGG{letters[at : at + gap + 8]}CCGA{letters[at + gap + 8 :]}"
+        )
+    sites = gibbsite.find(records, gap="7-15", library=None).motifs[0].sites
+    assert set(np.flatnonzero(np.bincount(sites["gap"]) > 30)) == {9, 11, 13}
+
+
+def test_a_format_without_spacers_says_so(tmp_path, caplog):
+    word = motifs_from("TTGACNGATAA")[0]
+    motif = replace(word, spacer=gibbsite.Spacer(5, {1: 0.6, 2: 0.4}))
+    gibbsite.write_motifs([motif], tmp_path / "m.jaspar")
+    assert "only the commonest gap" in caplog.text

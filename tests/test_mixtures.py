@@ -71,7 +71,7 @@ def test_classes_are_told_apart_and_outliers_left():
 def test_classes_of_several_lengths_line_up_by_their_ends():
     rng, records = np.random.default_rng(0), []
     for first, last in "LV", "PF":
-        for length, count in (8, 15), (9, 60), (10, 25), (11, 10):
+        for length, count in (8, 15), (9, 60), (10, 25), (11, 10), (13, 10):
             records += peptides(rng, count, f"x{first}{'x' * (length - 3)}{last}", length)
     found = [m for m in gibbsite.find(records).motifs if m.significant]
     assert sorted(m.consensus for m in found) == ["LxxxxxxV", "PxxxxxxF"]
@@ -112,3 +112,19 @@ def test_pairs(kind):
             kind == "shared",
         )
         assert kind == "shared" or (pair["gap"], pair["layout"][-11:]) == (37, "same strand")
+
+
+def test_motifs_that_crowd_short_records_are_no_pair():
+    rng, records = np.random.default_rng(0), []
+    while len(records) < 1500:
+        at, other = rng.integers(41, size=2)
+        if abs(at - other) >= 10:
+            letters = with_word("".join(rng.choice(list("ACGT"), 50)), "TGACGCAAGT", at)
+            records.append(with_word(letters, "CCGATTAGGC", other))
+    result = gibbsite.find(records, library=None)
+    assert sum(motif.significant for motif in result.motifs) == 2 and not result.spacing
+
+
+def test_every_copy_of_a_short_record_counts_once():
+    data = gibbsite.read_sequences(peptides(np.random.default_rng(0), 500, "x" * 9) * 5)
+    assert pose(data, None, gibbsite.FindOptions()).evidence.composition.sum() == 500 * 9

@@ -22,7 +22,7 @@ from gibbsite.table import greatest
 
 _WORD = {4: 5, 20: 2}  # letters, by the size of the alphabet
 _SLACK = 3  # by which a first guess may miss a block's edge
-NARROWEST = 4
+NARROWEST, _SHORTEST = 4, 3  # a block: where a motif is cut, and once it is shaped
 
 
 class Paired(NamedTuple):
@@ -87,8 +87,12 @@ def with_flank_words(
                 yield number, Paired(starts, reverse, gaps[gap], widths)
 
 
-def shaped(problem: Problem, paired: Paired, reach: tuple[int, int]) -> Tallies:
-    """The motif of these sites. Its gaps are as asked, or within `reach` of the commonest."""
+def shaped(problem: Problem, paired: Paired, reach: tuple[int, int], lean: bool) -> Tallies:
+    """The motif of these sites. Its gaps are as asked, or within `reach` of the commonest.
+
+    If `lean`, faint inner columns go to the gap. They may be made of sites whose shorter gap they
+    leave no room for, and would then last for good.
+    """
     corpus, blocks = problem.evidence, paired.blocks(problem.evidence)
     least, most = problem.options.gaps or (0, MAX_GAP)
     commonest = int(np.bincount(paired.gaps).argmax())
@@ -96,7 +100,8 @@ def shaped(problem: Problem, paired: Paired, reach: tuple[int, int]) -> Tallies:
     longest = most if problem.options.gaps else min(commonest + MARGIN + reach[1], most)
     widest = min(problem.options.widths(corpus.alphabet_size == 4)[1], (MAX_WIDTH - longest) // 2)
     bounds = np.array([[-MARGIN, paired.widths[0] + low], [-low, MAX_WIDTH]])
-    own = replace(problem, widest=widest, narrowest=min(problem.narrowest, widest))
+    narrowest = min(problem.narrowest if problem.options.width else _SHORTEST, widest)
+    own = replace(problem, widest=widest, narrowest=narrowest)
     each, firsts = reshaped(own, corpus, blocks, [], bounds)
     around = surroundings(
         corpus, blocks, np.full(2, -MARGIN), max(paired.widths) + 2 * MARGIN
@@ -112,6 +117,9 @@ def shaped(problem: Problem, paired: Paired, reach: tuple[int, int]) -> Tallies:
         if b - a + d - c + most >= MAX_WIDTH:
             break
         (b, c), grown = (b + 1, c) if bits[0, b] > bits[1, c - 1] else (b, c - 1), grown + 1
+    if lean:
+        b, c = a + _firm_length(bits[0, a:b]), d - _firm_length(bits[1, c:d][::-1])
+        most, grown = min(most + grown - (left := b - c - paired.widths[0]), MAX_GAP), left
     counts = np.vstack([around[0, a:b], around[1, c:d]])
     motif = Tallies.of([counts], MAX_WIDTH, corpus.alphabet_size)
     if not problem.options.gaps:
@@ -126,3 +134,10 @@ def shaped(problem: Problem, paired: Paired, reach: tuple[int, int]) -> Tallies:
         sum(paired.widths) + commonest,
     )
     return anchored(problem.searched, motif, whole, np.array([a - MARGIN]))
+
+
+def _firm_length(bits: np.ndarray) -> int:
+    """Of the first columns, as far as they have half the information of the best."""
+    best = int(bits.argmax())
+    last = best + int(np.cumsum(bits[best:] - bits[best] / 2).argmax())
+    return max(last + 1, min(_SHORTEST, len(bits)))

@@ -44,6 +44,10 @@ class Entry(NamedTuple):
         """Those that its sites cover."""
         return positions_in(self.calls.starts, len(self.counts) + self.calls.gaps)
 
+    @property
+    def middles(self) -> np.ndarray:
+        return self.calls.starts + len(self.counts) // 2
+
     def sites_in(self, evidence: Corpus) -> Sites:
         """Those that are no copies."""
         calls = self.calls.select(evidence.codes[self.calls.starts] < evidence.alphabet_size)

@@ -69,7 +69,7 @@ def with_joins(
                     np.maximum.at(each, join.positions, FOR_GOOD)
                 covered[:], covered[join.positions] = False, True
                 standing = {
-                    n: entry._replace(calls=entry.calls.select(~covered[_middles(entry)]))
+                    n: entry._replace(calls=entry.calls.select(~covered[entry.middles]))
                     for n, entry in standing.items()
                     if max(shares[n], _share(entry, covered)) < 0.5
                 }
@@ -80,12 +80,8 @@ def _evidence(entry: Entry) -> float:
     return max(entry.finalist.verdict.evidence, 0)
 
 
-def _middles(entry: Entry) -> np.ndarray:
-    return entry.calls.starts + len(entry.counts) // 2
-
-
 def _share(entry: Entry, covered: np.ndarray) -> float:
-    return covered[_middles(entry)].sum() / max(len(entry.calls.starts), 1)
+    return covered[entry.middles].sum() / max(len(entry.calls.starts), 1)
 
 
 def _proposals(problem: Problem, entries: list[Entry]) -> Iterator[_Proposal]:
@@ -119,7 +115,7 @@ def _worth_cutting(problem: Problem, counts: list[np.ndarray], wide: list[int]) 
     energies = np.array([(own**2).sum() for own in cells])
     for n in wide:
         first, end = weakest_run(counts[n])
-        if not _has_two_blocks(problem, counts[n], first, end):
+        if not _has_two_blocks(problem, counts[n], first, end, blurred=n == 0):
             continue
         parts = [cells[n][:first], cells[n][end:], cells[n]]
         held = all_overlaps(parts, cells, problem.evidence.strands).containment >= TUNING.twin
@@ -179,8 +175,9 @@ def _climbed(
     found, frequencies = list[tuple[_Proposal, Field]](), problem.evidence.frequencies
     reaches = [TUNING.gap_reach] * len(proposals)
     for round_ in range(_ROUNDS):
+        early = round_ < _ROUNDS - 1
         motifs = Tallies.joined(
-            *(shaped(problem, p.sites, r) for p, r in zip(proposals, reaches, strict=True))
+            *(shaped(problem, p.sites, r, early) for p, r in zip(proposals, reaches, strict=True))
         )
         if round_ == 0:  # the first sites were picked for their letters
             usual = motifs.counts.sum(axis=2, keepdims=True) * frequencies[:, None]
@@ -203,18 +200,14 @@ def _climbed(
                 gaps[own],
                 (column, motifs.widths[n] - column),
             )
-            reach = (
-                _reach(motif.motifs)
-                if round_ < _ROUNDS - 1 and not problem.options.gaps
-                else (2, 2)
-            )
+            reach = _reach(motif.motifs) if early and not problem.options.gaps else (2, 2)
             due = sum(_evidence(entries[parent]) for parent in proposals[n].parents)
             hopeful = motif.evidence[0] > due * (round_ + 1) / (_ROUNDS + 1) - TUNING.hope
             if (
                 len(sites.gaps) >= _FEWEST
                 and sum(reach) > 1
                 and hopeful
-                and _has_two_blocks(problem, motif.motifs.matrix(0), column, column)
+                and _has_two_blocks(problem, motif.motifs.matrix(0), column, column, not round_)
             ):
                 found.append((_Proposal(proposals[n].parents, sites), motif))
                 reaches.append(reach if round_ else TUNING.gap_reach)
@@ -237,11 +230,19 @@ def _reach(motif: Tallies) -> tuple[int, int]:
     return int(real[-1] - real.min()), int(real.max() - real[-1])
 
 
-def _has_two_blocks(problem: Problem, counts: np.ndarray, first: int, end: int) -> bool:
-    """Whether the columns before `first`, and those from `end` on, each tell enough."""
+def _has_two_blocks(
+    problem: Problem, counts: np.ndarray, first: int, end: int, blurred: bool = False
+) -> bool:
+    """Whether the columns before `first`, and those from `end` on, each tell enough.
+
+    One side may be `blurred`, as it is where one block was fitted to sites of several gaps.
+    """
     frequencies = problem.evidence.frequencies
     chances = departures(counts, frequencies) + frequencies
     by_chance = (len(frequencies) - 1) / (2 * counts[0].sum() + 2 * len(frequencies))
     nats = (chances * np.log(chances / frequencies)).sum(axis=1) - by_chance
-    least = TUNING.block_information[not problem.options.gaps]
-    return bool(min(nats[:first].sum(), nats[end:].sum()) >= least)
+    weaker, stronger = sorted([nats[:first].sum(), nats[end:].sum()])
+    faint, sharp = TUNING.block_information
+    return bool(
+        weaker >= faint and (problem.options.gaps or (stronger if blurred else weaker) >= sharp)
+    )

@@ -32,7 +32,9 @@ _COLUMNS: dict[str, type] = {
     "sequences": int,
 }
 _COLUMNS |= dict.fromkeys(("expected", "log10_p_sharing", "log10_p_spacing"), float)
-_PARTNERS, _FEWEST = 24, 6
+_FAR = len(_LAYOUTS) * _REACH
+_OVERLAP = _FAR + 1
+_PARTNERS, _FEWEST = 12, 6
 _LENGTH_BINS = 4
 
 
@@ -113,44 +115,52 @@ def _spacing(
 ) -> tuple[int, str, float]:
     """The commonest gap in the most crowded range, its layout, and the log p.
 
-    Chance is what the sites of different records of like length would give, laid at their starts,
-    centres or ends. So two motifs that each just prefer a place are no pair.
+    Chance is what two records of like length would give if they swapped one motif's sites, laid at
+    their starts, centres or ends. So two motifs that each just prefer a place are no pair. Sites
+    cannot overlap, so a swap that would make them counts on neither side.
     """
-    seen = _gaps(a, b, records, records, 0)
+    own = _cells(a, b, records, records, 0)
+    seen = _counts(own)
     layout, gap = np.unravel_index(seen.argmax(), seen.shape)
     if seen.sum() < _FEWEST:
         return int(gap), _LAYOUTS[layout], 0.0
     steps = np.arange(1, min(_PARTNERS, len(records) - 1) + 1)[:, None]
-    own, others = (
-        np.tile(records, len(steps)),
-        records[(np.arange(len(records)) + steps) % len(records)].ravel(),
-    )
-    surplus = lengths[own] - lengths[others]
-    due = np.array(
-        [_gaps(a, b, own, others, surplus * half // 2) for half in range(3 if surplus.any() else 1)]
-    )
+    partners = (np.arange(len(records)) + steps) % len(records)
+    others, sides = records[partners], []
+    surplus = lengths[records] - lengths[others]
+    for moved in (surplus * half // 2 for half in range(3 if surplus.any() else 1)):
+        swapped = np.stack(
+            [_cells(a, b, records, others, moved), _cells(a, b, others, records, -moved)]
+        )
+        possible = (swapped != _OVERLAP).all(axis=0)
+        before = np.stack(np.broadcast_arrays(own, own[partners]))
+        sides.append([_counts(cells[:, possible]) for cells in (before, swapped)])
+    real, due = np.swapaxes(sides, 0, 1) / (2 * len(steps))
     best = 0.0
     for width in _WIDTHS:
-        count, chance = (_sums(each, width) for each in (seen, (due + 1 / width) / len(steps)))
-        chance = np.maximum(chance.max(axis=0), chance.mean())
-        gains = np.where(
-            count > chance, count * np.log(np.maximum(count, 1) / chance) - count + chance, 0
-        )
+        count, chance = _sums(real, width), _sums(due, width) + 0.5 / len(steps)
+        chance = np.maximum(chance, chance.mean())
+        gains = count * np.log(np.maximum(count, 1) / chance) - count + chance
+        gains = np.where(count > chance, gains, 0).min(axis=0)
         if (gain := gains.max() - math.log(len(_WIDTHS) * gains.size / width)) > best:
             best, (layout, first) = gain, np.unravel_index(gains.argmax(), gains.shape)
             gap = first + seen[layout, first : first + width].argmax()
     return int(gap), _LAYOUTS[layout], -best
 
 
-def _gaps(a: Placed, b: Placed, ours: np.ndarray, theirs: np.ndarray, moved: Any) -> np.ndarray:
-    """Count `[layout, gap]`, for sites that do not overlap."""
+def _cells(a: Placed, b: Placed, ours: np.ndarray, theirs: np.ndarray, moved: Any) -> np.ndarray:
+    """The layout and the gap of each pair of sites, as one number."""
     ahead = b.starts[theirs] + moved - a.starts[ours]
     gaps = np.maximum(
         b.starts[theirs] + moved - a.ends[ours], a.starts[ours] - b.ends[theirs] - moved
     )
     layouts = 2 * ((ahead > 0) == a.reverse[ours]) + (a.reverse[ours] != b.reverse[theirs])
-    cells = (layouts * _REACH + gaps)[(gaps >= 0) & (gaps < _REACH)]
-    return np.bincount(cells, minlength=len(_LAYOUTS) * _REACH).reshape(-1, _REACH)
+    return np.where(gaps < 0, _OVERLAP, np.where(gaps < _REACH, layouts * _REACH + gaps, _FAR))
+
+
+def _counts(cells: np.ndarray) -> np.ndarray:
+    """`[layout, gap]`."""
+    return np.bincount(cells.ravel(), minlength=_FAR)[:_FAR].reshape(-1, _REACH)
 
 
 def _sums(counts: np.ndarray, width: int) -> np.ndarray:

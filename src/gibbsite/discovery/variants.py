@@ -48,6 +48,10 @@ def variants_of(
         motif, shifts = reshaped(problem, corpus, own, [])
         motif = anchored(problem.searched, motif, own, shifts)
         part = parent._replace(motifs=motif, scores=parent.scores * share)
-        variants += [each for each in entries_for(problem, part, kept_off, rng) if each.significant]
+        for each in entries_for(problem, part, kept_off, rng):
+            stayed = int(
+                np.isin(each.middles, entry.positions).sum()
+            )  # a chain may find another motif
+            variants += [each] * (each.significant and 2 * stayed > len(each.middles))
     distinct = novel(corpus, [], [each.counts for each in variants], np.ones(len(variants), bool))
     return variants if len(distinct) == 2 else [entry]
