@@ -122,3 +122,9 @@ def test_plain_motifs_of_short_records_are_significant(pattern, first, length):
     found = [m.consensus for m in gibbsite.find(list(map("".join, rows))).motifs if m.significant]
     assert len(found) == 1
     assert pattern in found[0]
+
+
+def test_a_background_that_takes_no_control_says_so(caplog):
+    records = gibbsite.simulate(sequences=20).sequences
+    gibbsite.find(records, genes=records.names[:5], background="uniform", motifs=1, library=None)
+    assert "other genes are no control" in caplog.text

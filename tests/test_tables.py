@@ -149,3 +149,12 @@ def test_a_shared_site_is_one_row_of_a_sorted_bed(scored, genome, file, tmp_path
     starts = [int(row.split()[1]) for row in (tmp_path / "out/sites.bed").read_text().splitlines()]
     assert starts == sorted(set(starts))
     assert 2 * len(starts) == len(result.sites) >= 120
+
+
+@pytest.mark.parametrize(("title", "kept"), [("avg_log2FC", 2), ("log2FoldChange", 3)])
+def test_a_negative_marker_is_no_member(file, title, kept):
+    path = file(f"gene,{title},cluster\na,1.5,0\nb,2,1\na,-1.5,1\n")
+    assert (
+        read_column(path, None, False, {"a", "b"}.__contains__)[1]
+        == [("a", "0"), ("b", "1"), ("a", "1")][:kept]
+    )

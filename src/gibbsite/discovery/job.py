@@ -1,5 +1,6 @@
 """All that one run of `find` needs, read into memory, so that it can be sent to another machine."""
 
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -13,6 +14,8 @@ from gibbsite.motif import Motif
 from gibbsite.provenance import Stopwatch, parameters, plain, taken_from
 from gibbsite.read.jaspar import jaspar, taxon_with
 from gibbsite.read.library import motifs_from
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +74,12 @@ class JobReader:
         if inputs.outcome and (given.start_prior or options.background not in ("auto", "markov")):
             raise OptionError(
                 "scores and groups go with neither a start prior's file nor this background"
+            )
+        listed = self._reader.place.genes is not None or "genes" in named
+        if listed and inputs.control is None and not inputs.outcome:
+            log.warning(
+                "With this background the other genes are no control, so a motif that all genes "
+                "have may be significant."
             )
         if inputs.outcome and options.gaps:
             raise OptionError("gap goes with neither scores nor groups")

@@ -1,6 +1,7 @@
 """Names with a number or a label: from CSV, TSV or BED, a data frame or a mapping."""
 
 import csv
+import logging
 import math
 import re
 from collections.abc import Callable, Mapping
@@ -12,9 +13,12 @@ from gibbsite.read.regions import region_rows
 from gibbsite.read.sequences import is_path
 from gibbsite.read.text import label, read_text
 
+log = logging.getLogger(__name__)
+
 # In order of preference. A test statistic counts only if it has a sign.
 _SCORES = r"stat|t|z|zscore", r"(avg_)?log_?2?_?(fc|fold_?changes?)", r"scores?"
 _GROUPS = (r"(seurat_)?clusters?|groups?|class|label|module|cell_?type",)
+_MARKER_CHANGE = re.compile(r"avg_log2?FC|logfoldchanges")  # as Seurat and Scanpy title it
 _MISSING = "", "na", "nan", "none", "null", "<na>", "n/a", "#n/a"
 _LIKE_BED = re.compile(r"^[^\s#]+\t\d+\t\d+\t[^\t\n]*\t", re.MULTILINE)
 
@@ -35,8 +39,15 @@ def read_column(
     column = column or _choose(columns, numeric, source)
     if column not in columns:
         raise InputError(f"{source}: has no column {column!r}, but {some(list(columns), 12)}")
-    rows = zip(names, columns[column], strict=True)
+    rows = list(zip(names, columns[column], strict=True))
+    for title in filter(_MARKER_CHANGE.fullmatch, [] if numeric else columns):
+        rows = [row for row, cell in zip(rows, columns[title], strict=True) if cell[:1] != "-"]
+        if down := len(names) - len(rows):
+            log.info(f"Left out {down:,} markers whose {title} is negative.")
+        break
     pairs = [(name, cell) for name, cell in rows if cell.lower() not in _MISSING]
+    if len(pairs) < len(rows):
+        log.info(f"Left out {len(rows) - len(pairs):,} rows that have no {column}.")
     if not numeric:
         return column, pairs
     if bad := [cell for _, cell in pairs if math.isnan(_number(cell))]:

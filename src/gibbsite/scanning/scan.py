@@ -16,6 +16,7 @@ from gibbsite.genome.source import GenomeOptions
 from gibbsite.model.markov import count_words, markov_from
 from gibbsite.model.priors import protein_frequencies
 from gibbsite.motif import Motif
+from gibbsite.provenance import taken_from
 from gibbsite.read.background import read_word_frequencies
 from gibbsite.read.fasta import Block
 from gibbsite.read.library import MotifSource, motifs_from
@@ -75,8 +76,10 @@ class Scan:
     ) -> None:
         if not 0 < p_value <= 1:
             raise OptionError(f"p_value must be above 0 and at most 1, not {p_value}")
-        chosen = motifs_from(motifs)
-        source, _ = GenomeOptions(**genome).resolve(sequences, mask_lowercase)
+        chosen, place = motifs_from(motifs), taken_from(genome, GenomeOptions)
+        if genome:
+            raise TypeError(f"scan() has no option {min(genome)!r}")
+        source, _ = place.resolve(sequences, mask_lowercase)
         self._regions = source if isinstance(source, Regions) else None
         self._q_values, self._best, self._threads = q_values, best, threads
 

@@ -1,16 +1,19 @@
 """Motif files."""
 
+import logging
 import math
 import os
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from gibbsite.errors import InputError
+from gibbsite.errors import InputError, some
 from gibbsite.motif import Motif
 from gibbsite.read.library import MotifSource, motifs_from
 from gibbsite.read.motifs.meme import SPACER
 from gibbsite.write.stream import check_inputs_survive, choose_format, write_stream
+
+log = logging.getLogger(__name__)
 
 
 def meme(motifs: Sequence[Motif], like: Motif | None = None) -> str:
@@ -111,4 +114,7 @@ def write_motifs(
         format, path, dict.fromkeys(WRITERS, ()) | {"homer": ("motif", "motifs")}
     )
     check_inputs_survive([path], [motifs])
-    write_stream(path, [WRITERS[format](motifs_from(motifs, widest=math.inf))])
+    chosen = motifs_from(motifs, widest=math.inf)
+    if format != "meme" and (gapped := [motif.id for motif in chosen if motif.spacer]):
+        log.warning(f"This format keeps only the commonest gap of {some(gapped)}.")
+    write_stream(path, [WRITERS[format](chosen)])
