@@ -128,3 +128,25 @@ def test_a_background_that_takes_no_control_says_so(caplog):
     records = gibbsite.simulate(sequences=20).sequences
     gibbsite.find(records, genes=records.names[:5], background="uniform", motifs=1, library=None)
     assert "other genes are no control" in caplog.text
+
+
+def test_twice_the_rate_of_the_control_is_significant():
+    rng, word = np.random.default_rng(0), "TGACCTAGCA"
+    ours, theirs = (
+        [
+            "".join(rng.permutation([*rng.choice(list("ACGT"), 90), word * (n < k)]))
+            for n in range(200)
+        ]
+        for k in (120, 60)
+    )
+    motif = gibbsite.find(ours, control=theirs, library=None).motifs[0]
+    assert motif.significant and word in motif.consensus
+
+
+def test_a_control_of_other_composition_makes_no_motif():
+    rng = np.random.default_rng(0)
+    ours, theirs = (
+        list(map("".join, rng.choice(list("ACGT"), (200, 100), p=[at, 0.5 - at, 0.5 - at, at])))
+        for at in (0.25, 0.35)
+    )
+    assert not any(m.significant for m in gibbsite.find(ours, control=theirs, library=None).motifs)

@@ -128,3 +128,9 @@ def test_motifs_that_crowd_short_records_are_no_pair():
 def test_every_copy_of_a_short_record_counts_once():
     data = gibbsite.read_sequences(peptides(np.random.default_rng(0), 500, "x" * 9) * 5)
     assert pose(data, None, gibbsite.FindOptions()).evidence.composition.sum() == 500 * 9
+
+
+def test_two_short_protein_motifs_are_not_blended():
+    rng, words = np.random.default_rng(0), ("WDLF", "HPQFG")
+    records = ["".join(rng.permutation([*rng.choice(RESIDUES, 35), w])) for w in words * 100]
+    assert {m.consensus for m in gibbsite.find(records).motifs if m.significant} == set(words)

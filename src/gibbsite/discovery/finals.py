@@ -132,7 +132,7 @@ def _on_shortlists(
     usual: list[float | None] = [None] * len(scores)
     if problem.contrast:
         gains = problem.contrast.gains(problem.model_for(ZOOPS), means, rng)
-        contrasts, usual = gains.nats * gains.shares, gains.usual.tolist()
+        contrasts, usual = gains.nats * np.sqrt(gains.shares), gains.usual.tolist()
         scores = field.scores.tolist() if field.scores.any() else scores
     verdicts = judge(evidence, doubts, discounts, contrasts)
     return list(map(Finalist, posteriors, verdicts, places, field.ranks.tolist(), scores, usual))

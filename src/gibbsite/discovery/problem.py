@@ -201,6 +201,10 @@ def pose(
         correct(corpus, control.cells, control.factors)
         problem = problem.against(control)
         if unmatched := problem.contrast and problem.contrast.unmatched:
+            if unmatched > TUNING.unlike * len(corpus) and background.adaptive:
+                cells = Cells(2 if corpus.alphabet_size == 4 else 1)
+                correct(corpus, cells, corrections(evidence, cells))
+                problem = problem.against(control)
             log.info(
                 f"{unmatched:,} sequences resemble no control in length and composition. "
                 "For them it serves only as the background."
