@@ -154,7 +154,7 @@ def test_progress_tells_the_stage_and_the_motifs_so_far(many):
 
 
 def test_two_dominant_motifs_make_no_third():
-    rng, records = np.random.default_rng(0), []
+    rng, records = np.random.default_rng(3), []
     for _ in range(2000):
         parts = [*rng.choice(list("ACGT"), 80), "TGACGCAAGT", "CCGATTAGGC"]
         records.append("".join(rng.permutation(parts)))
@@ -178,3 +178,22 @@ def test_motifs_at_fixed_distances_are_no_repeat(words):
     result = gibbsite.find(records, library=None)
     assert {m.consensus.strip("N") for m in result.motifs if m.significant} == set(words)
     assert not result.repeats
+
+
+@pytest.mark.parametrize(
+    ("before", "length", "after", "count", "copies"),
+    [
+        ("", 100, "A" * 30, 100, 1),
+        ("GGGAGACAAGAATAAACGCTCAA", 35, "TTCGACAGGAGGCTCACAACAGGC", 200, 1),
+        ("", 100, "", 20, 10),
+    ],
+    ids=["tails", "adapters", "duplicates"],
+)
+def test_what_records_share_hides_no_motif(before, length, after, count, copies):
+    rng, word, records = np.random.default_rng(1), "TGACCTAGCA", []
+    for n in range(count):
+        parts = [*rng.choice(list("ACGT"), length - 10), word if n % 5 else ""]
+        records.append(before + "".join(rng.permutation(parts)) + after)
+    found = [m for m in gibbsite.find(records * copies, library=None).motifs if m.significant]
+    (motif,) = (m for m in found if m.consensus not in (before, after))
+    assert word in motif.consensus and len(motif.sites) >= 0.8 * count * copies

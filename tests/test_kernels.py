@@ -6,10 +6,12 @@ import pytest
 
 import gibbsite
 from gibbsite.compiled.threads import using_threads
+from gibbsite.discovery.claims import unclaimed_columns
 from gibbsite.discovery.problem import pose
 from gibbsite.model.windows import ANR, OOPS, ZOOPS, windows_of
 from gibbsite.sample.chains import Chains, split_records
 from gibbsite.sample.state import by_chain
+from gibbsite.sample.surroundings import Sites
 
 PROTEIN = "ACDEFGHIKLMNPQRSTVWY"
 
@@ -147,3 +149,10 @@ def test_counts_stay_those_of_the_starts(sampler, site_model):
     for starts, counts in zip(chains.starts, chains.counts, strict=True):
         sites = chains.windows.codes[starts[starts >= 0, None] + np.arange(9)]
         np.testing.assert_array_equal(counts, np.eye(4)[sites].sum(axis=0))
+
+
+def test_a_motif_grows_only_up_to_a_better_one():
+    claims = np.zeros(400, np.uint8)
+    claims[[47, 165, 247]], claims[[62, 152, 262]] = 9, 3
+    sites = Sites(np.array([0, 3]), np.array([100, 307, 500]), np.arange(3), np.array([10]))
+    assert unclaimed_columns(claims, sites, np.array([5], np.uint8), 12).tolist() == [[-2, 22]]

@@ -116,16 +116,18 @@ def test_repeats_are_not_expected_where_there_clearly_are_none():
     assert fitted_to(background, data.codes, data.offsets)[0].repeat_rate == 0
 
 
-@pytest.mark.parametrize("length", [1, 3])
+@pytest.mark.parametrize("length", [1, 3, 4])
 def test_corrections_match_a_plain_twin(length):
     records = [noise(0, 5000) + "N" + noise(1, 4000), "AC", "", noise(2, 900)]
     corpus, text = plain_corpus(gibbsite.read_sequences(records), 2), "|".join(records)
-    before = np.random.default_rng(0).uniform(0.5, 2, len(corpus.codes)).astype(np.float32)
+    before = np.random.default_rng(0).uniform(0.3, 2, len(corpus.codes)).astype(np.float32)
     words = [text[max(p + 1 - length, 0) : p + 1] for p in range(len(text)) if text[p] != "|"]
     words = [w if len(w) == length and set(w) <= set("ACGT") else None for w in words]
-    contexts, sums = Counter(w[:-1] for w in words if w), Counter()
-    for word, rarity in zip(words, before, strict=True):
-        sums[word] += 4 * float(rarity)
+    contexts, sums = Counter(), Counter()
+    for p, word in enumerate(words):
+        if word and (length > 3 or before[max(p - 1, 0)] >= 0.4):
+            contexts[word[:-1]] += 1
+            sums[word] += 4 * float(before[p])
     expected = before * [(contexts[w[:-1]] + 100) / (sums[w] + 100) if w else 1 for w in words]
     corpus = replace(corpus, rarity=before.copy())
     correct(corpus, Cells(length), corrections(corpus, Cells(length)))

@@ -7,9 +7,10 @@ from gibbsite.compiled.memory import atomic_max
 from gibbsite.discovery.tuning import TUNING
 from gibbsite.sample.probabilities import Probabilities
 from gibbsite.sample.sieve import Shortlists
+from gibbsite.sample.surroundings import Sites
 
 BANNED, FOR_GOOD = 255, 254  # the ranks of repeats, and of what earlier searches found
-_CHUNK = 1 << 20
+_CHUNK, _PROBED = 1 << 20, 32
 
 
 def ranks_in_order(count: int) -> np.ndarray:
@@ -29,6 +30,21 @@ def claim(
     """
     _release(-(-len(claims) // _CHUNK), claims, work=len(claims) / 10)
     _claim(len(ranks), claims, lists, chances, widths, ranks, work=10 * len(lists.starts))
+
+
+def unclaimed_columns(
+    claims: np.ndarray, sites: Sites, ranks: np.ndarray, margin: int
+) -> np.ndarray:
+    """`[alignment, 2]`: how far each may grow until better motifs own the letters of most sites."""
+    sizes, steps = np.diff(sites.offsets)[:, None], np.arange(margin)
+    probed = sites.offsets[:-1, None] + sizes * np.arange(_PROBED) // _PROBED
+    starts = np.append(sites.starts, 0)[probed][..., None]
+    widths = sites.widths[:, None, None]
+    owners = claims.take([(starts >> 1) - 1 - steps, (starts >> 1) + widths + steps], mode="clip")
+    taken = (owners > ranks[:, None, None]) & (owners != BANNED)
+    taken = np.where(starts & 1, taken[::-1], taken).mean(axis=2) > 0.5
+    before, after = np.logical_and.accumulate(~taken, axis=2).sum(axis=2)
+    return np.column_stack([-before, sites.widths + after])
 
 
 @parallel

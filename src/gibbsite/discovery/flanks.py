@@ -11,17 +11,20 @@ from gibbsite.discovery.claims import BANNED
 from gibbsite.discovery.repeats import EVEN, FEWEST_COPIES, Repeat
 from gibbsite.discovery.tuning import TUNING
 from gibbsite.limits import MAX_WIDTH
+from gibbsite.model.calibration import FORESEEN
 from gibbsite.model.corpus import Corpus, CorpusArrays
 from gibbsite.model.similarity import all_overlaps, departures
 from gibbsite.sample.surroundings import MOST_COLUMNS, Sites, reach_of, surroundings
 
 _FLANK = 46  # letters on each side of a site
+_PROBED, _FIXED_REACH = 64, 256  # records, and letters from each end
 _SHORE = 6  # blank columns on each side of an island
 
 
 class _Inquiry(NamedTuple):
     corpus: CorpusArrays
     sites: Sites
+    fixed: np.ndarray  # see `_fixed_places`
     claims: np.ndarray
     ranks: np.ndarray  # [motif]
     cleared: np.ndarray  # [rank]: whether its motif is known to be no family
@@ -41,7 +44,8 @@ def without_families(
     around = surroundings(corpus, sites, (sites.widths - MAX_WIDTH) // 2, MAX_WIDTH).counts
     remnants, extents = _remnants(around, sites.widths, known), np.empty((count, 2), np.int64)
     cleared = np.zeros(BANNED + 1, np.bool_)
-    inquiry = _Inquiry(corpus.arrays, sites, claims, ranks, cleared, remnants, members, extents)
+    given = corpus.arrays, sites, _fixed_places(corpus), claims, ranks
+    inquiry = _Inquiry(*given, cleared, remnants, members, extents)
     for _ in range(2):  # the suspects get a second hearing
         members[:] = True
         _find_members(count, inquiry, work=300 * len(members))
@@ -52,6 +56,16 @@ def without_families(
             break
     _ban_members(count, inquiry, work=len(members))
     return rest, [Repeat("family", counts) for counts in around[mostly]]
+
+
+def _fixed_places(corpus: Corpus) -> np.ndarray:
+    """`[end, distance]`: where most records have one letter, as in an adapter."""
+    probed = np.arange(0, len(corpus), 1 + len(corpus) // _PROBED)[:, None]
+    distances = np.arange(_FIXED_REACH)
+    ends = corpus.offsets[probed] + distances, corpus.offsets[probed + 1] - 1 - distances
+    letters = np.where(distances < corpus.lengths[probed], corpus.codes.take(ends, mode="clip"), 4)
+    most = (letters[..., None] == np.arange(4)).sum(axis=1).max(axis=2)
+    return most > max(TUNING.fixed * len(probed), FEWEST_COPIES)
 
 
 def _remnants(around: np.ndarray, widths: np.ndarray, known: list[Repeat]) -> np.ndarray:
@@ -123,9 +137,13 @@ def _find_members(motif: int, inquiry: _Inquiry) -> None:
 
 @parallel
 def _ban_members(motif: int, inquiry: _Inquiry) -> None:
+    """But none that lies on a better motif: it is only a poor frame around that."""
     sites, first, last = inquiry.sites, inquiry.extents[motif, 0], inquiry.extents[motif, 1]
     for site in range(sites.offsets[motif], sites.offsets[motif + 1]):
-        if inquiry.members[site]:
+        start, banned = sites.starts[site] >> 1, inquiry.members[site]
+        for owner in inquiry.claims[start : start + sites.widths[motif] * banned]:
+            banned &= owner <= inquiry.ranks[motif] or not inquiry.cleared[owner]
+        if banned:
             reach = reach_of(inquiry.corpus, sites, site, sites.widths[motif], -_FLANK, last)
             origin, step, low, high = reach
             for column in range(max(low, first), high):
@@ -134,14 +152,26 @@ def _ban_members(motif: int, inquiry: _Inquiry) -> None:
 
 @inline
 def _read_flanks(inquiry: _Inquiry, motif: int, site: int, out: np.ndarray) -> None:
-    """Without the motif's other sites, or those of a better one: a cluster is no family."""
+    """Without letters that have another cause than a family.
+
+    Those are the motif's other sites, a better one's, simple repeats, and what all records share.
+    """
+    corpus, record = inquiry.corpus, inquiry.sites.records[site]
     width, rank = inquiry.sites.widths[motif], inquiry.ranks[motif]
-    first, step, low, high = reach_of(inquiry.corpus, inquiry.sites, site, width, -_FLANK, len(out))
+    first, step, low, high = reach_of(corpus, inquiry.sites, site, width, -_FLANK, len(out))
     out[:] = 4
     for column in range(low, high):
-        p = np.uint64(first + step * column)
-        letter, claim = inquiry.corpus.codes[p], inquiry.claims[p]
-        if letter < 4 and not (claim == rank > 0 or (claim > rank and inquiry.cleared[claim])):
+        p = first + step * column
+        letter, claim = corpus.codes[np.uint64(p)], inquiry.claims[np.uint64(p)]
+        ahead, behind = p - corpus.offsets[record], corpus.offsets[record + 1] - 1 - p
+        explained = (
+            claim == rank > 0
+            or (claim > rank and inquiry.cleared[claim])
+            or corpus.rarity[np.uint64(p)] < FORESEEN
+            or (ahead < _FIXED_REACH and inquiry.fixed[0, ahead])
+            or (behind < _FIXED_REACH and inquiry.fixed[1, behind])
+        )
+        if letter < 4 and not explained:
             out[np.uint64(column)] = letter ^ 3 * (step < 0)
     out[_FLANK : _FLANK + width] = 4
 

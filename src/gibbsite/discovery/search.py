@@ -11,14 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from gibbsite.discovery.census import Words, census, explained
-from gibbsite.discovery.claims import claim, ranks_in_order
+from gibbsite.discovery.claims import claim, ranks_in_order, unclaimed_columns
 from gibbsite.discovery.explore import explore
 from gibbsite.discovery.flanks import without_families
 from gibbsite.discovery.placing import anchored
 from gibbsite.discovery.problem import Problem
 from gibbsite.discovery.repeats import Repeat
 from gibbsite.discovery.score import contrasted, scores
-from gibbsite.discovery.shape import distinct, reshaped
+from gibbsite.discovery.shape import MARGIN, distinct, reshaped
 from gibbsite.discovery.significance import doubt
 from gibbsite.discovery.tuning import TUNING
 from gibbsite.model.windows import ZOOPS
@@ -211,6 +211,7 @@ class Search:
             sites, families = without_families(problem.everything, *arguments)
             self.repeats += families
             field.evidence[2 * np.diff(sites.offsets) < sizes] = -np.inf  # until it is fitted anew
-        motifs, shifts = reshaped(problem, problem.evidence, sites, [])
+        bounds = unclaimed_columns(self.claims, sites, field.ranks, MARGIN)
+        motifs, shifts = reshaped(problem, problem.evidence, sites, [], bounds)
         field = field._replace(motifs=anchored(problem.searched, motifs, sites, shifts))
         return field.select(np.flatnonzero(motifs.sites > 0))

@@ -63,6 +63,7 @@ class Tuning(NamedTuple):
     core: int = 36  # columns that one motif may span
     partner: int = 14  # and a second at a fixed distance
     island: float = 1.5  # of a further one, which has blank columns on both sides
+    fixed: float = 0.7  # the share of records with one letter at a place that tells of no family
     going_on: float = 0.4  # for each site, beyond those, make a candidate a repeat
     telling: float = 0.05  # in a column of a family
     alike: tuple[float, ...] = (3.0, 8.0, 20.0)  # what a member's flanks must gain, step by step
@@ -77,6 +78,8 @@ class Tuning(NamedTuple):
     class_gain: float = 3.0  # that one more class must add to the evidence
     compositional: float = 0.4  # a class with this share of its weight in all columns alike is none
     variant_gain: float = 0.6  # for each site; a factor's own half-sites give up to about 0.5
+    blended_residues: int = 10  # a wider protein motif has subfamilies, and is not split
+    unrelated: float = 0.35  # the likeness under which two classes of protein sites are two motifs
 
     # Two blocks
     joined: int = 8  # the best motifs that are tried with `--gap`
@@ -98,6 +101,7 @@ class Tuning(NamedTuple):
     background_error: float = 0.02  # in the number of chance matches
     outnumbered: float = 0.7  # sites for each chance match, below which that error grows
     slack: float = 2.3  # by which Markov's inequality is too cautious; see `significance`
+    unlike: float = 0.05  # with more records unlike any control, the composition is the input's
     contrast_tries: int = 75  # about the motifs that a search could find in an input
 
 

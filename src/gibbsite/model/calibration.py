@@ -21,6 +21,7 @@ from gibbsite.model.markov import record_at
 from gibbsite.model.places import ZONES, Anchors
 
 _LETTERS_FOR_ORDER = {3: 192_000, 4: 4e6, 5: 16e6}  # a higher one would absorb short motifs
+FORESEEN = 0.4  # a letter of less rarity lies in a simple repeat
 _FIRMNESS = 100  # pseudo-contexts that hold a correction near 1
 _BANDS, _NARROWEST_BAND = (
     32,
@@ -110,14 +111,16 @@ def _spell_cells(corpus: CorpusArrays, cells: Cells, low: int, out: np.ndarray) 
 @parallel
 def _tally(task: int, corpus: CorpusArrays, cells: Cells, span: int, parts: np.ndarray) -> None:
     words = scratch(_STEP, np.int32)
-    sums = parts[task]
+    sums, short = parts[task], cells.length < 4 and cells.bands == 1
     end = min((task + 1) * span, len(corpus.codes))
     for low in range(task * span, end, _STEP):
         rarity = corpus.rarity[low : min(low + _STEP, end)]
         _spell_cells(corpus, cells, low, words[: len(rarity)])
         for p in range(len(rarity)):
-            sums[np.uint64(words[p]), 0] += 1
-            sums[np.uint64(words[p]), 1] += rarity[p]
+            # A short word cannot tell that it is in a simple repeat, and would blame other places.
+            if not short or corpus.rarity[np.uint64(max(low + p - 1, 0))] >= FORESEEN:
+                sums[np.uint64(words[p]), 0] += 1
+                sums[np.uint64(words[p]), 1] += rarity[p]
 
 
 @parallel
