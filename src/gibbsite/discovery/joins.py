@@ -71,7 +71,7 @@ def with_joins(
                 standing = {
                     n: entry._replace(calls=entry.calls.select(~covered[entry.middles]))
                     for n, entry in standing.items()
-                    if max(shares[n], _share(entry, covered)) < 0.5
+                    if max(shares[n], _share(entry, covered)) < TUNING.absorbed
                 }
     return joins + list(standing.values())
 
@@ -243,6 +243,6 @@ def _has_two_blocks(
     nats = (chances * np.log(chances / frequencies)).sum(axis=1) - by_chance
     weaker, stronger = sorted([nats[:first].sum(), nats[end:].sum()])
     faint, sharp = TUNING.block_information
-    return bool(
-        weaker >= faint and (problem.options.gaps or (stronger if blurred else weaker) >= sharp)
-    )
+    if problem.options.gaps:
+        return bool(weaker >= faint)
+    return bool((stronger if blurred else weaker) >= sharp)

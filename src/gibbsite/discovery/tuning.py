@@ -89,6 +89,7 @@ class Tuning(NamedTuple):
     side_by_side: float = 0.25  # the share of two motifs' sites that makes them neighbours
     other_gaps: float = 0.1  # sites that have one, for each that has the commonest, likewise
     block_information: tuple[float, float] = (1.0, 4.5)  # of each, with `--gap` and without
+    absorbed: float = 0.75  # the share of a motif's sites that a join takes, if it ends it
     join_gain: float = 5.0  # over the motifs that it replaces
 
     # Sampling
