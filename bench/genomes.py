@@ -43,7 +43,12 @@ def bedtools(shared, scratch):
         )
         theirs = {name[:-3]: letters for name, letters in map(str.split, done.stdout.splitlines())}
         for path in (genome, plain):
-            ours = dict(gibbsite.promoters(path, annotation, upstream=1000).items())
+            found = gibbsite.promoters(path, annotation, upstream=1000)
+            ours = dict(found.items())
+            for region in found.rows:  # bedtools stops at a circular contig's origin
+                part = theirs[region.name]
+                if 0 < region.circumference < region.end and part in ours[region.name]:
+                    ours[region.name] = part
             verdict(
                 f"{path.name}: of {len(theirs)} promoters, differing",
                 len(ours.items() ^ theirs.items()),
