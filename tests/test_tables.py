@@ -158,3 +158,12 @@ def test_a_negative_marker_is_no_member(file, title, kept):
         read_column(path, None, False, {"a", "b"}.__contains__)[1]
         == [("a", "0"), ("b", "1"), ("a", "1")][:kept]
     )
+
+
+@pytest.mark.parametrize("caption", ["Table S1\n\n", "Markers,,\nby cluster,,\n", "sep=,\n"])
+def test_a_caption_is_no_header(file, caption):
+    path = file(f"{caption}gene,baseMean,stat\na,9,1.5\nb,8,-2\n")
+    assert read_column(path, None, True, {"a", "b"}.__contains__) == (
+        "stat",
+        [("a", 1.5), ("b", -2)],
+    )

@@ -18,7 +18,7 @@ log = logging.getLogger(__name__)
 # In order of preference. A test statistic counts only if it has a sign.
 _SCORES = r"stat|t|z|zscore", r"(avg_)?log_?2?_?(fc|fold_?changes?)", r"scores?"
 _GROUPS = (r"(seurat_)?clusters?|groups?|class|label|module|cell_?type",)
-_MARKER_CHANGE = re.compile(r"avg_log2?FC|logfoldchanges")  # as Seurat and Scanpy title it
+_MARKER_CHANGE = re.compile(r"avg_log2?FC|logfoldchanges", re.I)  # as Seurat and Scanpy title it
 _MISSING = "", "na", "nan", "none", "null", "<na>", "n/a", "#n/a"
 _LIKE_BED = re.compile(r"^[^\s#]+\t\d+\t\d+\t[^\t\n]*\t", re.MULTILINE)
 
@@ -100,6 +100,13 @@ def _columns(table: Any) -> dict[str, list[str]]:
     return {title: list(map(str, cells)) for title, cells in given.items()}
 
 
+def _is_caption(line: str, following: str, known: Callable[[str], object]) -> bool:
+    """One cell, above a line of no name and no number. R's header over row names has data below."""
+    own, below = (re.findall(r'[^\t;,"]+', text) for text in (line, following))
+    words = (word for cell in below for word in {cell, *cell.split()})
+    return len(own) == 1 and not any(known(w) or not math.isnan(_number(w)) for w in words)
+
+
 def _file_columns(text: str, source: str, known: Callable[[str], object]) -> dict[str, list[str]]:
     lines = [line for line in text.split("\n") if line.strip(' \t,;"') and line[0] != "#"]
     if (
@@ -110,6 +117,8 @@ def _file_columns(text: str, source: str, known: Callable[[str], object]) -> dic
         rows = region_rows(text, source)
         names = UniqueNames().assign([row.name for row in rows])
         return {"name": names, "score": [row.score for row in rows]}
+    while len(lines) > 2 and _is_caption(lines[0], lines[1], known):
+        del lines[0]
     delimiter = next(
         (sign for sign in "\t;," if lines and sign in lines[0] and sign in lines[-1]), " "
     )
