@@ -1,22 +1,26 @@
-"""Naming found motifs by JASPAR, and what the matching costs."""
+"""Naming found motifs by JASPAR, and what the report and the matching cost."""
 
 from collections import defaultdict
 
 import numpy as np
-from common import load, run_checks, stem, verdict
+from common import load, run_checks, seconds_of, stem, verdict
 
 import gibbsite
 from gibbsite.alphabet import DNA
 from gibbsite.benchmark import fastest
 from gibbsite.read.jaspar import jaspar_core
+from gibbsite.report.pages import motifs_page
 
 
 def families(shared, _):
     """A set is named after its factor. JASPAR says which family that is in."""
-    judge, right = load(shared / "judge.py"), defaultdict(list)
+    judge, right, extra = load(shared / "judge.py"), defaultdict(list), []
     expected = judge.matrices(shared / "data/chip/expected.meme")
     for path in sorted((shared / "data/chip").glob("*.fa.gz")):
         result, factor = gibbsite.find(path), stem(path).split("_")[0]
+        extra.append(
+            result.run["timings"]["matching"] + seconds_of(lambda r=result: motifs_page(r))[1]
+        )
         found = [m for m in result.motifs if judge.matches(m.probabilities, expected[stem(path)])]
         taxon = "fungi" if "yeast" in path.name else "vertebrates"
         for library in ("jaspar", "its taxon") if found else ():
@@ -30,6 +34,7 @@ def families(shared, _):
                 print(f"  {factor} in {library}: {best['name']} ({best['family']})")
     for library, marks in right.items():
         verdict(f"right factor or family in {library}, of {len(marks)}", np.mean(marks), least=0.9)
+    verdict("matching and report, most seconds", max(extra), most=0.3)
 
 
 def random_motifs(*_):
