@@ -58,16 +58,16 @@ class Catalogue:
         if not self.entries:  # the input is nothing but repeats
             self.claims[:] = 0
             self._enter(self._blank())
-        self.entries.sort(key=lambda entry: (not entry.significant, -entry.score))
+        self.entries.sort(key=Entry.sort_key)
         count = max(self.least, sum(entry.significant for entry in self.entries))
         if shared := sum(entry.finalist.verdict.in_control for entry in self.entries[count:]):
             log.info(f"Left out {shared} motifs that are real, but not rarer in the control.")
         return self.entries[: min(count, self.most)], self.repeats
 
-    @property
-    def banned(self) -> np.ndarray:
-        """By position: whether it lies in a repeat family."""
-        return self.claims == BANNED
+    def are_unique(self, positions: np.ndarray) -> np.ndarray:
+        """Whether they lie in no copy and no repeat family."""
+        corpus = self.problem.evidence
+        return (corpus.codes[positions] < corpus.alphabet_size) & (self.claims[positions] != BANNED)
 
     def _is_complete(self) -> bool:
         """One search finds all that is significant. Without one, motifs come singly."""

@@ -43,9 +43,8 @@ def discover(job: Job, clock: Stopwatch, report: Report) -> Discovered:
         )
     repeated = as_motifs(repeats, job.inputs.sequences.alphabet)
     with clock("pairs"):
-        unique = (problem.evidence.codes < problem.evidence.alphabet_size) & ~catalogue.banned
         real = [
-            _placed(m, e, records, unique)
+            _placed(m, e, records, catalogue)
             for m, e in zip(motifs, entries, strict=True)
             if m.significant
         ]
@@ -53,11 +52,11 @@ def discover(job: Job, clock: Stopwatch, report: Report) -> Discovered:
     return Discovered(motifs, repeated, problem.word_length - 1, {}, pairs)
 
 
-def _placed(motif: FoundMotif, entry: Entry, records: Arrangement, unique: np.ndarray) -> Placed:
+def _placed(motif: FoundMotif, entry: Entry, records: Arrangement, catalogue: Catalogue) -> Placed:
     starts, _ = records.sites_as_given(
         entry.calls.starts, entry.calls.reverse, len(entry.counts) + entry.calls.gaps
     )
-    counted = unique[entry.calls.starts[np.argsort(starts, kind="stable")]]
+    counted = catalogue.are_unique(entry.calls.starts[np.argsort(starts, kind="stable")])
     return Placed.of(motif.id, motif.sites.select(counted), len(records.given))
 
 

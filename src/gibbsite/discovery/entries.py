@@ -48,6 +48,10 @@ class Entry(NamedTuple):
     def middles(self) -> np.ndarray:
         return self.calls.starts + len(self.counts) // 2
 
+    def sort_key(self) -> tuple[bool, float]:
+        """Significant ones first, and each kind by score."""
+        return not self.significant, -self.score
+
     def sites_in(self, evidence: Corpus) -> Sites:
         """Those that are no copies."""
         calls = self.calls.select(evidence.codes[self.calls.starts] < evidence.alphabet_size)

@@ -56,9 +56,9 @@ def with_joins(
         covered[positions_in(sites.starts, sum(sites.widths) + sites.gaps)] = True
         shares = {n: 1.0 if n in parents else _share(e, covered) for n, e in standing.items()}
         cost = sum(share * _evidence(standing[n]) for n, share in shares.items())
-        cost += sum(_share(join, covered) * _evidence(join) for join in joins)
-        twin = any(_share(join, covered) >= 0.5 for join in joins)
-        if twin or field.evidence[0] < cost + TUNING.join_gain:
+        taken = [_share(join, covered) for join in joins]
+        cost += sum(share * _evidence(join) for share, join in zip(taken, joins, strict=True))
+        if max(taken, default=0) >= 0.5 or field.evidence[0] < cost + TUNING.join_gain:
             continue
         if problem.contrast:
             field = field._replace(scores=np.array([max(standing[n].score for n in parents)]))
@@ -88,9 +88,7 @@ def _proposals(problem: Problem, entries: list[Entry]) -> Iterator[_Proposal]:
     options, corpus = problem.options, problem.evidence
     if options.gap == "none" or options.textbook or (options.width and not options.gaps):
         return
-    best = sorted(
-        range(len(entries)), key=lambda n: (not entries[n].significant, -entries[n].score)
-    )
+    best = sorted(range(len(entries)), key=lambda n: entries[n].sort_key())
     best = [n for n in best if not entries[n].gapped and entries[n].finalist.rank]
     best = best[: TUNING.joined] if options.gaps else [n for n in best if entries[n].significant]
     if not options.gaps and (not best or corpus.alphabet_size > 4):

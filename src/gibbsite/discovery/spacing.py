@@ -12,7 +12,7 @@ import numpy as np
 
 from gibbsite.compare.strata import kinds_of, traits_of
 from gibbsite.compare.trend import log_gains, log_p_of
-from gibbsite.motif import SIGNIFICANCE
+from gibbsite.discovery.significance import is_significant
 from gibbsite.sequences import Sequences
 from gibbsite.table import Table, labels
 
@@ -68,7 +68,7 @@ def pairs_among(motifs: Sequence[Placed], data: Sequences) -> Table:
             ]
             gap, layout, spacing = _spacing(motifs[a], motifs[b], records, data.lengths)
             log_ps = np.minimum([sharing[n] + tries, spacing + tries], 0)
-            if log_ps.min() <= math.log(SIGNIFICANCE):
+            if is_significant(log_ps.min()):
                 rows.append(
                     (
                         log_ps.min(),
@@ -81,9 +81,10 @@ def pairs_among(motifs: Sequence[Placed], data: Sequences) -> Table:
                         *log_ps / math.log(10),
                     )
                 )
+    rows.sort()
     columns: dict[str, Any] = {}
     for place, (title, kind) in enumerate(_COLUMNS.items(), 1):
-        cells: list[Any] = [row[place] for row in sorted(rows)]
+        cells: list[Any] = [row[place] for row in rows]
         columns[title] = labels(cells) if kind is str else np.array(cells, kind)
     return Table(columns)
 

@@ -40,11 +40,10 @@ def read_column(
     if column not in columns:
         raise InputError(f"{source}: has no column {column!r}, but {some(list(columns), 12)}")
     rows = list(zip(names, columns[column], strict=True))
-    for title in filter(_MARKER_CHANGE.fullmatch, [] if numeric else columns):
+    if not numeric and (title := next(filter(_MARKER_CHANGE.fullmatch, columns), None)):
         rows = [row for row, cell in zip(rows, columns[title], strict=True) if cell[:1] != "-"]
         if down := len(names) - len(rows):
             log.info(f"Left out {down:,} markers whose {title} is negative.")
-        break
     pairs = [(name, cell) for name, cell in rows if cell.lower() not in _MISSING]
     if len(pairs) < len(rows):
         log.info(f"Left out {len(rows) - len(pairs):,} rows that have no {column}.")

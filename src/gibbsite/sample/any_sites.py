@@ -29,9 +29,8 @@ MOST_CELLS = RUN // 2
 def runs(windows: Windows, record: int, phase: float) -> tuple[int, int]:
     """Where the record's first run of sites would begin, and the length of a run."""
     cells, first = RUN // windows.width, windows.site_offsets[record]
-    return first - int(phase * cells) if windows.site_offsets[
-        record + 1
-    ] - first > cells else first, cells
+    several = windows.site_offsets[record + 1] - first > cells
+    return first - int(phase * cells) if several else first, cells
 
 
 @helper

@@ -14,6 +14,7 @@ from gibbsite.compiled.random import choose, gamma, new_streams
 from gibbsite.limits import MAX_CLASSES, MAX_LETTERS
 from gibbsite.model.dirichlet import frequencies_given, log_marginal
 from gibbsite.sample.state import Model
+from gibbsite.sample.weights import LEAST_ODDS
 
 _ROOM = MAX_CLASSES + 1
 
@@ -118,7 +119,7 @@ def _draw_parameters(
         for column in range(len(odds)):
             frequencies_given(model.columns, counts[k, column], stream, False, drawn)
             for letter in range(len(drawn)):
-                odds[column, letter, k] = max(drawn[letter] / model.frequencies[letter], 1e-9)
+                odds[column, letter, k] = max(drawn[letter] / model.frequencies[letter], LEAST_ODDS)
     for k in range(len(shares)):
         shares[k] = gamma(stream, 1.0 + sizes[k])
         total += shares[k]

@@ -35,9 +35,7 @@ class Model(NamedTuple):
 class State(NamedTuple):
     starts: np.ndarray  # [group, site_index, lane]: a position in the windows, or NO_SITE
     counts: np.ndarray  # [group, column, letter, lane]: the letters in the sites
-    symmetry_axes: (
-        np.ndarray
-    )  # [group, lane]: in a palindrome, column j is tied to column symmetry_axis - j
+    symmetry_axes: np.ndarray  # [group, lane]: a palindrome ties column j to column axis - j
     odds: np.ndarray  # [group, column, letter, lane]: motif frequency over background frequency
     site_odds: np.ndarray  # [group, lane]: the prior odds of a site against none
     tables: np.ndarray  # [group, lookup and word and lane]: products of rescaled odds
