@@ -20,7 +20,7 @@ _SPAN = 24  # of a word, at most
 _HALVES, _SHORT_WORDS = 4**5, 4**6  # the most that there are of each
 _BINS = 64  # of position
 _EDGES = _BINS + 1
-_LONG = 1_000_000, 8_000_000  # the letters from which words of 10, and pairs of 5, recur
+_LONG = 100_000, 1_000_000, 8_000_000  # letters; see `_shapes`
 _STRIPE = 16_000_000  # letters in a task
 _KEPT = 512  # words of each shape
 _MOST_LOG = 8 * PER_NAT
@@ -57,7 +57,7 @@ class Words(NamedTuple):
             Tallies.blank(len(self.spans), widest, len(frequencies)),
             len(frequencies),
         )
-        seeds.widths[:] = np.clip((self.spans + 5) // 4 * 4, narrowest, widest)
+        seeds.widths[:] = np.clip((self.spans + TUNING.seed_room) // 4 * 4, narrowest, widest)
         places = np.arange(widest) - (seeds.widths - self.spans)[:, None] // 2
         spelled = np.take_along_axis(self.codes, np.clip(places, 0, _SPAN - 1), axis=1)
         columns = np.vstack(
@@ -128,9 +128,9 @@ def _shapes(pieces: Pieces, widest: int, alone: bool) -> Shapes:
     """
     alphabet_size, size = pieces.corpus.alphabet_size, len(pieces.corpus.codes)
     if alphabet_size == 4:
-        half = 3 + (size > _LONG[0] / 3) + (size > _LONG[1])
-        shapes = [(5, 0, 5)] * (size > _LONG[0]) + [(4, 0, 4), (3, 0, 3)]
-        shapes += [(half, gap, half) for gap in range(1, 12 * (half > 3))]
+        half = 3 + (size > _LONG[0]) + (size > _LONG[2])
+        shapes = [(5, 0, 5)] * (half > 3) + [(4, 0, 4), (3, 0, 3)]
+        shapes += [(half, gap, half) for gap in range(1, (8 + 4 * alone) * (half > 3))]
         shapes += [
             (max(half - 1, 3), gap, max(half - 1, 3))
             for gap in range(1, 19 - 7 * (half > 4 or not alone))
@@ -252,7 +252,7 @@ def _rank(
     windows[:], stretches = 0, scratch((_SHORT_WORDS, 2), np.int8)
     for cell in range(high - low):
         windows[cell & (bins - 1)] += tallies[cell, 0]
-    tolerance = 1 + TUNING.word_tolerance * min(len(pieces.corpus.codes) / _LONG[0], 1)
+    tolerance = 1 + TUNING.word_tolerance * min(len(pieces.corpus.codes) / _LONG[1], 1)
     chances, partners = scratch((2, _HALVES), np.float64), scratch((2, _HALVES), np.int64)
     sizes = alphabet_size ** shapes.lefts[shape], alphabet_size ** shapes.rights[shape]
     for side in range(2):

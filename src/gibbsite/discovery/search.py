@@ -91,6 +91,12 @@ def climb(
     return field, lists, chances
 
 
+def _going_on(evidence: np.ndarray, hopefuls: int) -> np.ndarray:
+    """All that are near to significance, and the first few of the others."""
+    near = evidence > -TUNING.hope
+    return near | (np.cumsum(~near) <= hopefuls)
+
+
 class Search:
     """`claims` holds what is already taken. The search adds its candidates' claims, and repeats."""
 
@@ -150,9 +156,7 @@ class Search:
         both = both.select(np.lexsort((-both.scores, both.ranks == 0)))
         both = both.select(distinct(both.motifs, self.problem.evidence))
         both = both.select(np.argsort(-both.scores, kind="stable"))
-        return both.select(
-            (np.arange(len(both.scores)) < hopefuls) | (both.evidence > -TUNING.hope)
-        )
+        return both.select(_going_on(both.evidence, hopefuls))
 
     def _unexplained(self, words: Words, field: Field) -> Words:
         """Those that stand out from chance, and that no clear candidate accounts for."""
@@ -190,7 +194,7 @@ class Search:
             shares[fresh], shares[tested] = 0, problem.contrast.gains(*arguments).shares
             score = contrasted(score, shares)
             ranked = ranked[np.argsort(-score[ranked], kind="stable")]
-        going_on = (np.arange(len(ranked)) < hopefuls) | (evidence[ranked] > -TUNING.hope)
+        going_on = _going_on(evidence[ranked], hopefuls)
         ranked, ranks = ranked[going_on][:_MOST_CANDIDATES], np.zeros(motifs.size, np.uint8)
         ranks[ranked] = ranks_in_order(len(ranked)) * (evidence[ranked] > TUNING.clear * (not last))
         claim(self.claims, lists, chances, motifs.widths, ranks)

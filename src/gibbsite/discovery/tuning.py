@@ -14,6 +14,7 @@ class Tuning(NamedTuple):
     word_tolerance: float = 0.25  # on megabases, this much excess may be the background's error
     seed_sites: int = 12  # a seed has at least so many
     seed_sharpness: float = 0.9  # the share of them that follow its word
+    seed_room: int = 11  # free columns around its word, at most, in which the rest may show
     seeds: tuple[int, int] = (48, 128)  # in a round, by the root of the input's size
     explained: float = 0.4  # a word is no seed if a candidate has this share of its excess
     akin: float = 0.03  # and it waits if a better word has this share
