@@ -128,7 +128,8 @@ def _on_shortlists(
     anywhere = sites_under(means._replace(anchors=np.full(means.size, NO_ANCHOR)))
     places = preferences(pieces, list(problem.anchors), means, anywhere, either_strand)
     discounts = markov_discounts(problem, either_strand)
-    contrasts, scores = None, [float(each.convergence.scores.max()) for each in posteriors]
+    contrasts = None
+    scores = ([each.convergence.scores.max() for each in posteriors] - discounts).tolist()
     usual: list[float | None] = [None] * len(scores)
     if problem.contrast:
         gains = problem.contrast.gains(problem.model_for(ZOOPS), means, rng)
