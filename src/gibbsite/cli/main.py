@@ -18,14 +18,7 @@ from gibbsite.write.stream import remove_unfinished
 BAD_INPUT, BAD_USAGE, INTERRUPTED = 1, 2, 130
 _SIGNALLED = 128  # plus its number
 
-app = typer.Typer(
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for command in (
+_COMMANDS = (
     find.find,
     find.batch,
     scan.scan,
@@ -37,8 +30,22 @@ for command in (
     align.align,
     measure.simulate,
     measure.bench,
-):
-    app.command()(command)
+)
+
+
+def _app(arguments: list[str]) -> typer.Typer:
+    """Building a command takes a while, so if one is named it is the only one."""
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_gibbsite)
+    for command in [each for each in _COMMANDS if [each.__name__] == arguments[:1]] or _COMMANDS:
+        app.command()(command)
+    return app
 
 
 def _show_version(asked: bool) -> None:
@@ -47,7 +54,6 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _gibbsite(
     version: Annotated[
         bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
@@ -59,7 +65,7 @@ def _gibbsite(
 def run(arguments: list[str]) -> int:
     """Run a command line and return its exit status. Expected failures become one line."""
     try:
-        app(arguments, prog_name="gibbsite")
+        _app(arguments)(arguments, prog_name="gibbsite")
     except SystemExit as stop:
         return int(stop.code or 0)
     except KeyboardInterrupt:

@@ -267,16 +267,16 @@ def _rank(
     for right in range(sizes[1]):  # from here on a word's cell holds its score and its excess
         for left in range(sizes[0]):
             word, chance = right * sizes[0] + left, tolerance * chances[0, left] * chances[1, right]
-            partner = partners[0, left] * sizes[0] + partners[1, right] if two_sided else word
-            if partner < word:
+            if bins == 1 and (tallies[word, 0] < 2 or tallies[word, 1] < 0):  # rare, or done
                 continue
-            if partner > word:
+            partner = partners[0, left] * sizes[0] + partners[1, right] if two_sided else word
+            if partner != word:
                 tallies[word, 0] += tallies[partner, 0]
                 tallies[word, 1] += tallies[partner, 1]
             if bins == 1:
                 seen, weight = tallies[word, 0], tallies[word, 1]
-                chance *= windows[0] * (1 + (partner > word))
-                due = usual[low + word] + usual[low + partner] * (partner > word)
+                chance *= windows[0] * (1 + (partner != word))
+                due = usual[low + word] + usual[low + partner] * (partner != word)
                 weight = min(weight, chance * seen / (due + 1e-9))
                 score, excess = _excess(seen, weight, chance, luck / 2)
             else:
@@ -287,7 +287,7 @@ def _rank(
                     luck / 2,
                     stretches[word],
                 )
-            tallies[partner, 0], tallies[partner, 1] = score, 0
+            tallies[partner, 0], tallies[partner, 1] = score, -1
             tallies[word, 0], tallies[word, 1] = score, excess
     scores, worst = out.scores[shape * _KEPT : (shape + 1) * _KEPT], 0
     for word in range(count):

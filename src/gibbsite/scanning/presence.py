@@ -8,11 +8,12 @@ import numpy as np
 
 from gibbsite.compare.axes import Axis
 from gibbsite.compare.trend import log_gains, log_p_of, odds_ratios
-from gibbsite.compiled.jit import kernel, parallel
-from gibbsite.compiled.memory import scratch
+from gibbsite.compiled.jit import parallel
+from gibbsite.compiled.memory import atomic_max, scratch
+from gibbsite.model.markov import record_at
 from gibbsite.motif import Motif
 from gibbsite.read.sequences import blocks_of
-from gibbsite.scanning.filter import unpack
+from gibbsite.scanning.filter import Tiles, unpack
 from gibbsite.scanning.scanner import Scanner
 from gibbsite.scanning.scores import least_p_values
 from gibbsite.scanning.stream import batches_of
@@ -67,22 +68,29 @@ def _cutoffs_passed(scanner: Scanner, cutoffs: np.ndarray, data: Sequences) -> n
     )
     passed = np.zeros((len(data), len(cutoffs)), np.uint8)
     for batch in batches_of(blocks_of(data)):
-        for hits in scanner.packed_hits(batch):
-            _note_best(hits, batch.origins, limits, passed[batch.first_record :])
+        for tiles in scanner.tiles(batch):
+            arguments = tiles, batch.origins, limits, passed[batch.first_record :]
+            _note_best(len(tiles.counts), *arguments, work=5 * tiles.counts[:, 0].sum())
     return passed
 
 
-@kernel
-def _note_best(hits: np.ndarray, origins: np.ndarray, limits: np.ndarray, out: np.ndarray) -> None:
-    record = 0
-    for hit in hits:
+@parallel
+def _note_best(
+    tile: int, tiles: Tiles, origins: np.ndarray, limits: np.ndarray, out: np.ndarray
+) -> None:
+    """Each group of motifs has its hits nearly in order, so the next one's record is near."""
+    record = record_at(origins, tiles.edges[tile])
+    for hit in tiles.hits[tile, : tiles.counts[tile, 0]]:
         start, motif, _, loss = unpack(hit)
         while record + 1 < len(origins) and origins[record + 1] <= start:
             record += 1
+        while origins[record] > start:
+            record -= 1
         count, m = 0, np.uint64(motif)
         for cutoff in range(len(CUTOFFS)):
             count += loss < limits[m, cutoff]
-        out[np.uint64(record), m] = max(out[np.uint64(record), m], count)
+        if count > out[np.uint64(record), m]:  # a record may reach into the next tile
+            atomic_max(out[np.uint64(record)], m, np.uint8(count))
 
 
 def _test(passed: np.ndarray, cutoffs: np.ndarray, axis: Axis) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 from gibbsite.alphabet import Alphabet
 from gibbsite.compiled.jit import parallel
 from gibbsite.compiled.threads import thread_count
+from gibbsite.model.markov import record_at
 from gibbsite.motif import Motif
 from gibbsite.scanning.filter import PAD, TILE, Text, Tiles, build_filter, find_hits, unpack
 from gibbsite.scanning.scores import Scores, scores_for
@@ -43,12 +44,16 @@ class Scanner:
 
     def hits(self, batch: Batch) -> Iterator[Table]:
         """In order of start, motif and strand. `record` and `rank` are for the callers' use."""
-        for hits in self.packed_hits(batch):
+        for tiles in self.tiles(batch):
+            rows = [row[:count] for row, count in zip(tiles.hits, tiles.counts[:, 0], strict=False)]
+            for row in rows:
+                row.sort()
+            hits = np.concatenate(rows)
             for first in range(0, len(hits), _HITS_PER_TABLE):
                 yield self.table(hits[first : first + _HITS_PER_TABLE], batch)
 
-    def packed_hits(self, batch: Batch) -> Iterator[np.ndarray]:
-        """The same, a number to each: see `unpack`."""
+    def tiles(self, batch: Batch) -> Iterator[Tiles]:
+        """Their hits are in no order, and last only until the next are made."""
         text, low, end = Text(batch.ascii, self._codes), PAD, len(batch.ascii) - PAD
         threads = thread_count()
         found = np.empty((max(16, 2 * threads), self._room), np.int64)
@@ -64,10 +69,7 @@ class Scanner:
             if most > self._room or high < end:
                 self._tile = int(np.clip((high - low) / tasks * self._room / 2 / most, 1, TILE))
             if most <= self._room:
-                rows = [row[:count] for row, count in zip(found, tiles.counts[:, 0], strict=False)]
-                for row in rows:
-                    row.sort()
-                yield np.concatenate(rows)
+                yield tiles
                 low = high
 
     def table(self, hits: np.ndarray, batch: Batch) -> Table:
@@ -125,13 +127,7 @@ class _Columns(NamedTuple):
 @parallel
 def _fill_columns(task: int, scores: Scores, source: _Source, out: _Columns) -> None:
     first, origins = task * _HITS_AT_A_TIME, source.origins
-    record, high = 0, len(origins)
-    while high - record > 1:
-        middle = (record + high) // 2
-        if origins[middle] <= unpack(source.hits[first])[0]:
-            record = middle
-        else:
-            high = middle
+    record = record_at(origins, unpack(source.hits[first])[0])
     for row in range(first, min(first + _HITS_AT_A_TIME, len(source.hits))):
         at, motif, reverse, loss = unpack(source.hits[row])
         while record + 1 < len(origins) and origins[record + 1] <= at:

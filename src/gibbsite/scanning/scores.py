@@ -62,7 +62,8 @@ def scores_for(
     losses[owners, 0, columns, :-1] = loss = np.rint((peaks[:, None] - rows) / steps[owners, None])
     if strands == 2:
         losses[owners, 1, widths[owners] - 1 - columns, :-1] = loss[:, ::-1]
-    tails = _tails(losses, widths, background, np.broadcast_to(p_value, len(motifs)))
+    worst = np.bincount(owners, loss.max(axis=1)).astype(np.int64)
+    tails = _tails(losses, widths, worst, background, np.broadcast_to(p_value, len(motifs)))
     sizes, best = np.array(list(map(len, tails))), np.bincount(owners, peaks)
     return Scores(losses, widths, best, steps, sizes - 1, np.concatenate(tails), offsets_of(sizes))
 
@@ -72,13 +73,16 @@ def _steps(motifs: Sequence[Motif], coarse: bool) -> np.ndarray:
 
 
 def _tails(
-    losses: np.ndarray, widths: np.ndarray, background: np.ndarray, cutoffs: np.ndarray
+    losses: np.ndarray,
+    widths: np.ndarray,
+    worst: np.ndarray,
+    background: np.ndarray,
+    cutoffs: np.ndarray,
 ) -> list[np.ndarray]:
-    """Each motif's P(loss <= k), for every k at which that is within its cutoff.
+    """Each motif's P(loss <= k), for every k up to its `worst` at which that is within its cutoff.
 
     Only that tail is computed. Its length is not known beforehand, so it grows until it suffices.
     """
-    worst = np.where(losses[:, 0] < NEVER, losses[:, 0], 0).max(axis=2).sum(axis=1)
     tails, pending, size = [np.zeros(0)] * len(widths), np.arange(len(widths)), 3 * _RUN
     while len(pending):
         short = []
@@ -86,14 +90,13 @@ def _tails(
             cells = np.empty((len(motifs), size))
             matrices = losses[motifs, 0], widths[motifs]
             _distribution(len(motifs), *matrices, background, cells, work=10 * cells.size)
-            for motif, tail in zip(motifs, cells, strict=True):
-                passing = tail[: worst[motif] + 1].searchsorted(
-                    cutoffs[motif] * (1 + 1e-9), "right"
-                )
-                if passing == size:
+            passing = np.count_nonzero(cells <= cutoffs[motifs, None] * (1 + 1e-9), axis=1)
+            passing = np.minimum(passing, worst[motifs] + 1)
+            for motif, tail, count in zip(motifs.tolist(), cells, passing.tolist(), strict=True):
+                if count == size:
                     short.append(motif)
                 else:
-                    tails[motif] = np.minimum(tail[:passing], 1)
+                    tails[motif] = np.minimum(tail[:count], 1)
         pending, size = np.array(short), 3 * size
     return tails
 
