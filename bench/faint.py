@@ -13,11 +13,12 @@ import gibbsite
 from gibbsite.read.library import motifs_from
 from gibbsite.read.sequences import read_sequences
 
-# The promoters, the motifs, the genes in a list, and whether the other genes are its control
+# The promoters, the motifs, the genes in a list, whether the other genes are its control, and the
+# log likelihood ratio that a motif gets besides 3 nats for each column
 KINDS = {
-    "human": ("human_hg38", "vertebrates", 600, True),
-    "yeast": ("yeast_up800_noorf", "fungi", 50, True),
-    "alone": ("yeast_up800_noorf", "fungi", 50, False),
+    "human": ("human_hg38", "vertebrates", 600, True, 10),
+    "yeast": ("yeast_up800_noorf", "fungi", 50, True, -4),
+    "alone": ("yeast_up800_noorf", "fungi", 50, False, -4),
 }
 
 
@@ -25,21 +26,21 @@ def drawn_sites(matrix, count, rng):
     return (rng.random((count, len(matrix), 1)) > matrix.cumsum(axis=1)[:, :3]).sum(axis=2)
 
 
-def sites_needed(matrix, chosen, rng):
-    """For about the log likelihood ratio that it takes to pay for the matrix and its search."""
+def sites_needed(matrix, chosen, nats, rng):
+    """For this log likelihood ratio, under the true matrix."""
     usual = np.bincount(chosen.codes)[:4] / len(chosen.codes)
     sites = drawn_sites(matrix, 2000, rng)
     odds = (matrix / usual)[np.arange(len(matrix)), sites].prod(axis=1) / len(chosen.codes) / 2
     for count in range(5, len(chosen)):
         gains = np.log1p(count * odds)  # the second term is what the other windows give back
-        if count * (gains + gains / (count * odds) - 1).mean() > 10 + 3 * len(matrix):
+        if count * (gains + gains / (count * odds) - 1).mean() > nats:
             return count
     return None
 
 
 def cases(data, kind, count):
     """Each one's matrix, sequences and control."""
-    name, taxon, genes, controlled = KINDS[kind]
+    name, taxon, genes, controlled, nats = KINDS[kind]
     every = read_sequences(data / f"promoters/{name}.fa.gz", None, False)
     rng, made = np.random.default_rng(1), 0
     motifs = [m for m in motifs_from(f"jaspar:{taxon}") if 6 <= m.width <= 18]
@@ -47,7 +48,7 @@ def cases(data, kind, count):
         motif = motifs[rng.integers(len(motifs))]
         records = rng.choice(np.flatnonzero(every.lengths >= 200), genes, replace=False)
         chosen, matrix = every.select(records), 0.996 * motif.probabilities + 0.001
-        if needed := sites_needed(matrix, chosen, rng):
+        if needed := sites_needed(matrix, chosen, nats + 3 * len(matrix), rng):
             codes, made = chosen.codes.copy(), made + 1
             for record, site in enumerate(drawn_sites(matrix, needed, rng)):
                 start = rng.integers(chosen.offsets[record], chosen.offsets[record + 1] - len(site))

@@ -73,12 +73,17 @@ def climb(
     claims: np.ndarray,
     ranks: np.ndarray,
     rng: np.random.Generator,
+    patient: bool = False,
 ) -> tuple[Field, Shortlists, Probabilities]:
-    """One chain for each motif, on a new shortlist. The field is in their order."""
+    """One chain for each motif, on a new shortlist. The field is in their order.
+
+    A `patient` chain runs on, so that chance has less say in which of two faint motifs is better.
+    """
     pieces, model = problem.searched, problem.model_for(problem.searched.site_model)
     bars = bars_for(motifs, _LIST, _HIGHEST_BAR)
     lists = shortlist(pieces, model, motifs, bars, rng, claims, ranks)
-    schedule = Schedule(chains=1, sweeps=TUNING.climbing_sweeps, kept=3, mean=True)
+    more = patient * TUNING.climbing_sweeps
+    schedule = Schedule(chains=1, sweeps=TUNING.climbing_sweeps + more, kept=3 + more, mean=True)
     trace = run_chains(pieces, model, lists, motifs, schedule, rng)
     motifs, evidence = trace.draws.means(schedule.kept), trace.evidence.mean(axis=(1, 2))
     chances = site_probabilities(pieces, model, lists, motifs, rng)
@@ -180,7 +185,8 @@ class Search:
     def _round(self, entrants: Field, hopefuls: int, last: bool) -> Field:
         problem, rng, corpus = self.problem, self.rng, self.problem.evidence
         pieces = problem.searched
-        field, lists, chances = climb(problem, entrants.motifs, self.claims, entrants.ranks, rng)
+        arguments = entrants.motifs, self.claims, entrants.ranks, rng
+        field, lists, chances = climb(problem, *arguments, patient=not entrants.ranks.any())
         motifs, score, evidence = field[:3]
         ranked = np.argsort(-score, kind="stable")
         ranked = ranked[motifs.sites[ranked] > min(len(pieces.records) // 100, _FEWEST_SITES)]
@@ -190,8 +196,8 @@ class Search:
             fresh = ranked[entrants.evidence[ranked] <= TUNING.clear]  # a clear one stays as it is
             places = np.arange(len(fresh))
             tested = fresh[(places < min(hopefuls, TUNING.contrasted)) | (evidence[fresh] > 0)]
-            arguments = problem.model_for(ZOOPS), motifs.select(tested), rng
-            shares[fresh], shares[tested] = 0, problem.contrast.gains(*arguments).shares
+            gains = problem.contrast.gains(problem.model_for(ZOOPS), motifs.select(tested), rng)
+            shares[fresh], shares[tested] = 0, gains.shares
             score = contrasted(score, shares)
             ranked = ranked[np.argsort(-score[ranked], kind="stable")]
         going_on = _going_on(evidence[ranked], hopefuls)

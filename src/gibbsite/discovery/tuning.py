@@ -32,7 +32,7 @@ class Tuning(NamedTuple):
     seeded_rounds: int = 4
     climbing_sweeps: int = 8
     hopefuls: int = 24  # faint candidates that go on while seeds join; then half as many a round
-    contrasted: int = 16  # faint candidates that are compared with the control in a round
+    contrasted: int = 8  # faint candidates that are compared with the control in a round
     smallest_tail: int = 100  # records at one end of the scores that get a search of their own
     clear: float = 20.0  # from this evidence on, a candidate claims its sites
     hope: float = 8.0  # what more sweeps may add to its evidence
