@@ -197,3 +197,33 @@ def test_what_records_share_hides_no_motif(before, length, after, count, copies)
     found = [m for m in gibbsite.find(records * copies, library=None).motifs if m.significant]
     (motif,) = (m for m in found if m.consensus not in (before, after))
     assert word in motif.consensus and len(motif.sites) >= 0.8 * count * copies
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_copies_with_insertions_and_deletions_leave_no_motif(seed):
+    rng, records = np.random.default_rng(seed), records_of(300, 500, seed)
+    family = noise(rng, 280)
+    for row in range(20):
+        copy = "".join(x * rng.choice(3, p=[0.015, 0.97, 0.015]) for x in family)
+        plant(records, [row], copy, rng, rate=0.1)
+    result = gibbsite.find(records, library=None)
+    assert result.repeats and not significant(result)
+
+
+def test_a_rare_wide_motif_with_flanks_of_its_own_is_no_family():
+    rng, records = np.random.default_rng(0), records_of(300, 200)
+    word = noise(rng, 28)
+    plant(records, range(20), word, rng, rate=0.08)
+    (found,) = significant(gibbsite.find(records, library=None))
+    assert found.width >= 26 and found.site_count == 20
+
+
+def test_a_faint_wide_motif_is_found_from_its_longer_words():
+    found = 0
+    for seed in range(4):
+        rng, records = np.random.default_rng(seed), records_of(600, 500, seed)
+        word = noise(rng, 16)
+        plant(records, range(24), word, rng, rate=0.08)
+        first = gibbsite.find(records, library=None).motifs[0]
+        found += first.significant and holds(first, word[3:13])
+    assert found == 4

@@ -2,12 +2,14 @@
 
 import logging
 from collections.abc import Callable
+from itertools import compress
 
 import numpy as np
 
 from gibbsite.discovery.claims import BANNED, FOR_GOOD, ranks_in_order
 from gibbsite.discovery.classes import classes_of
 from gibbsite.discovery.entries import Entry, entries_for, novel
+from gibbsite.discovery.flanks import without_families
 from gibbsite.discovery.joins import with_joins
 from gibbsite.discovery.options import FEWEST_MOTIFS
 from gibbsite.discovery.problem import Problem
@@ -18,6 +20,7 @@ from gibbsite.discovery.tuning import TUNING
 from gibbsite.discovery.variants import variants_of
 from gibbsite.limits import MAX_MOTIFS
 from gibbsite.provenance import Stopwatch
+from gibbsite.sample.surroundings import Sites
 from gibbsite.sample.tallies import Tallies
 from gibbsite.sequences import positions_in
 
@@ -121,6 +124,8 @@ class Catalogue:
             self.report(0.6, label)
             advance = lambda share: self.report(0.6 + 0.3 * share, label)  # noqa: E731
             entries = entries_for(problem, field, self.claims, self.rng, advance)
+            if entries and problem.may_have_families and field.motifs.sites.any():
+                entries = self._without_families(entries)
             real = np.array([entry.significant for entry in entries], np.bool_)
             kept = novel(problem.evidence, self.entries, [entry.counts for entry in entries], real)
             for index in kept:
@@ -128,3 +133,14 @@ class Catalogue:
         with self.clock("gaps"):
             self.report(0.9, "Trying gaps")
             self.entries = with_joins(problem, self.entries, self.claims, self.rng)
+
+    def _without_families(self, entries: list[Entry]) -> list[Entry]:
+        """A last hearing, since their shapes and sites have changed after the search's."""
+        problem, claims = self.problem, self.claims
+        sites = Sites.joined([entry.sites_in(problem.evidence) for entry in entries])
+        sites = sites.select(claims[sites.starts >> 1] != BANNED)
+        ranks = np.array([entry.finalist.rank for entry in entries], np.uint8)
+        arguments = problem.everything, sites, claims, ranks, self.repeats
+        rest, families = without_families(*arguments, settled=True)
+        self.repeats += families
+        return list(compress(entries, 2 * np.diff(rest.offsets) >= np.diff(sites.offsets)))

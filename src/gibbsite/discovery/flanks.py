@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 
 from gibbsite.compiled.jit import helper, inline, parallel
 from gibbsite.compiled.memory import scratch
@@ -18,6 +19,7 @@ from gibbsite.sample.surroundings import MOST_COLUMNS, Sites, reach_of, surround
 
 _FLANK = 46  # letters on each side of a site
 _PROBED, _FIXED_REACH = 64, 256  # records, and letters from each end
+_WORD = 8  # letters that flanks seldom share by chance
 _SHORE = 6  # blank columns on each side of an island
 
 
@@ -31,21 +33,28 @@ class _Inquiry(NamedTuple):
     remnants: np.ndarray  # [motif]
     members: np.ndarray  # [site]: whether it lies in a family
     extents: np.ndarray  # [motif, 2]: the family's columns, from the flank's first
+    probes: np.ndarray  # [motif, site, column]: the flanks of its first sites
 
 
 def without_families(
-    corpus: Corpus, sites: Sites, claims: np.ndarray, ranks: np.ndarray, known: list[Repeat]
+    corpus: Corpus,
+    sites: Sites,
+    claims: np.ndarray,
+    ranks: np.ndarray,
+    known: list[Repeat],
+    settled: bool = False,
 ) -> tuple[Sites, list[Repeat]]:
     """Each candidate's sites outside repeat families, and the families that had most of one's.
 
-    The other sites are banned.
+    The other sites are banned. If the shapes are `settled`, the flanks hold no part of a motif.
     """
     count, members = len(sites.widths), np.ones(len(sites.starts), np.bool_)
     around = surroundings(corpus, sites, (sites.widths - MAX_WIDTH) // 2, MAX_WIDTH).counts
     remnants, extents = _remnants(around, sites.widths, known), np.empty((count, 2), np.int64)
     cleared = np.zeros(BANNED + 1, np.bool_)
     given = corpus.arrays, sites, _fixed_places(corpus), claims, ranks
-    inquiry = _Inquiry(*given, cleared, remnants, members, extents)
+    probes = np.full((count, _PROBED, MAX_WIDTH + 2 * _FLANK), 4, np.uint8)
+    inquiry = _Inquiry(*given, cleared, remnants, members, extents, probes)
     for _ in range(2):  # the suspects get a second hearing
         members[:] = True
         _find_members(count, inquiry, work=300 * len(members))
@@ -54,6 +63,13 @@ def without_families(
         cleared[ranks[~mostly]] = True
         if not (mostly := mostly & ~remnants).any():
             break
+    sizes = np.diff(sites.offsets)
+    few = (sites.widths >= TUNING.wide) & (sizes <= min(_PROBED, len(corpus) // 4))
+    if settled and few.any():  # too few for a profile to show
+        kin = few.copy()
+        kin[few] = _shared_words(probes[few], sizes[few]) >= 1
+        members |= np.repeat(kin, sizes)
+        rest, mostly = sites.select(~members), mostly | (kin & ~remnants)
     _ban_members(count, inquiry, work=len(members))
     return rest, [Repeat("family", counts) for counts in around[mostly]]
 
@@ -66,6 +82,21 @@ def _fixed_places(corpus: Corpus) -> np.ndarray:
     letters = np.where(distances < corpus.lengths[probed], corpus.codes.take(ends, mode="clip"), 4)
     most = (letters[..., None] == np.arange(4)).sum(axis=1).max(axis=2)
     return most > max(TUNING.fixed * len(probed), FEWEST_COPIES)
+
+
+def _shared_words(probes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """For each motif, how many words in a site's flanks are common in those of its other sites.
+
+    Unlike a profile, this sees a family whose copies have insertions and deletions.
+    """
+    windows = sliding_window_view(probes, _WORD, axis=2)
+    motif, site, column = np.nonzero(windows.max(axis=3) < 4)
+    words = 2 * (windows[motif, site, column] @ 4 ** np.arange(_WORD)) + (column > _FLANK)
+    held = np.unique((words * len(sizes) + motif) * _PROBED + site) // _PROBED
+    keys, holders = np.unique(held, return_counts=True)
+    motif = keys % len(sizes)
+    common = holders >= np.maximum(TUNING.common * sizes[motif], 3)
+    return np.bincount(motif, holders * common, len(sizes)) / np.maximum(sizes, 1)
 
 
 def _remnants(around: np.ndarray, widths: np.ndarray, known: list[Repeat]) -> np.ndarray:
@@ -105,8 +136,10 @@ def _find_members(motif: int, inquiry: _Inquiry) -> None:
         for site in range(low, high):
             if members[site]:
                 _read_flanks(inquiry, motif, site, spelled[: len(counts)])
+                probe = inquiry.probes[motif, min(site - low, _PROBED - 1)]
                 for column in range(len(counts)):
                     counts[column, spelled[column]] += 1
+                    probe[column] = spelled[column]
                 count += 1
         _weigh_columns(counts, usual, gains)
         _clear_islands(counts[:_FLANK], usual, gains[:_FLANK])

@@ -93,6 +93,12 @@ class Problem:
         """Then a motif's words recur and are counted, so random starts would add nothing."""
         return self.evidence.alphabet_size == 4 and len(self.evidence) > TUNING.many_records
 
+    @property
+    def may_have_families(self) -> bool:
+        """Of repeats. In proteins homology is the signal."""
+        nucleic = self.evidence.alphabet_size == 4
+        return nucleic and TUNING.families and not self.options.all_evidence
+
     def lay_out(self, corpus: Corpus, site_model: int) -> Pieces:
         anchors = anchors_at(corpus.offsets, list(self.anchors.values()))
         longest = LONGEST_PIECE if site_model == ANR else self.longest_piece

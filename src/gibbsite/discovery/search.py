@@ -212,11 +212,7 @@ class Search:
     def _reframed(self, field: Field, sites: Sites) -> Field:
         """With the width, ties and anchor that suit each candidate's sites outside repeats."""
         problem, sizes = self.problem, np.diff(sites.offsets)
-        if (
-            problem.evidence.alphabet_size == 4
-            and TUNING.families
-            and not problem.options.all_evidence
-        ):
+        if problem.may_have_families:
             arguments = sites, self.claims, field.ranks, self.repeats
             sites, families = without_families(problem.everything, *arguments)
             self.repeats += families

@@ -69,6 +69,7 @@ class Tuning(NamedTuple):
     telling: float = 0.05  # in a column of a family
     alike: tuple[float, ...] = (3.0, 8.0, 20.0)  # what a member's flanks must gain, step by step
     wide: int = 24  # columns of a candidate that is likely to be all of its motif
+    common: float = 0.1  # the share of a motif's sites that have a common word in a flank
     trace: float = 0.2  # the share of a family's flanks that its remnants show
     part: float = 0.75  # the containment at which a matrix is part of a repeat
     periodic: float = 0.93  # the share of a simple repeat that its own shift matches
