@@ -20,7 +20,8 @@ _SPAN = 24  # of a word, at most
 _HALVES, _SHORT_WORDS = 4**5, 4**6  # the most that there are of each
 _BINS = 64  # of position
 _EDGES = _BINS + 1
-_LONG = 100_000, 1_000_000, 8_000_000  # letters; see `_shapes`
+_LONG_WORDS = 100_000, 8_000_000  # the letters from which halves of 4, and of 5, are counted
+_MEGABASE = 1e6
 _STRIPE = 16_000_000  # letters in a task
 _KEPT = 512  # words of each shape
 _MOST_LOG = 8 * PER_NAT
@@ -122,19 +123,17 @@ def counts_by_group(pieces: Pieces, shapes: Shapes, groups: np.ndarray) -> np.nd
 
 
 def _shapes(pieces: Pieces, widest: int, alone: bool) -> Shapes:
-    """Longer words are counted only where there are letters enough for them to recur.
+    """A wide motif with few sites shows best in words about as long as are unique by chance.
 
     Positions and the longest gaps are counted only for an input `alone`, without a control.
     """
     alphabet_size, size = pieces.corpus.alphabet_size, len(pieces.corpus.codes)
     if alphabet_size == 4:
-        half = 3 + (size > _LONG[0]) + (size > _LONG[2])
+        half = 3 + sum(size > least for least in _LONG_WORDS)
         shapes = [(5, 0, 5)] * (half > 3) + [(4, 0, 4), (3, 0, 3)]
-        shapes += [(half, gap, half) for gap in range(1, (8 + 4 * alone) * (half > 3))]
-        shapes += [
-            (max(half - 1, 3), gap, max(half - 1, 3))
-            for gap in range(1, 19 - 7 * (half > 4 or not alone))
-        ]
+        shapes += [(half, gap, half) for gap in range(1, 12 if alone else 8) if half > 3]
+        short, longest_gap = max(half - 1, 3), 18 if alone and half < 5 else 11
+        shapes += [(short, gap, short) for gap in range(1, longest_gap + 1)]
     else:
         shapes = [(2, 0, 2)] * (size > 1e5) + [(2, gap, 1) for gap in range(4)]
         shapes += [(1, gap, 2) for gap in range(1, 4)]
@@ -252,7 +251,7 @@ def _rank(
     windows[:], stretches = 0, scratch((_SHORT_WORDS, 2), np.int8)
     for cell in range(high - low):
         windows[cell & (bins - 1)] += tallies[cell, 0]
-    tolerance = 1 + TUNING.word_tolerance * min(len(pieces.corpus.codes) / _LONG[1], 1)
+    tolerance = 1 + TUNING.word_tolerance * min(len(pieces.corpus.codes) / _MEGABASE, 1)
     chances, partners = scratch((2, _HALVES), np.float64), scratch((2, _HALVES), np.int64)
     sizes = alphabet_size ** shapes.lefts[shape], alphabet_size ** shapes.rights[shape]
     for side in range(2):

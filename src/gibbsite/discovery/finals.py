@@ -128,8 +128,7 @@ def _on_shortlists(
     anywhere = sites_under(means._replace(anchors=np.full(means.size, NO_ANCHOR)))
     places = preferences(pieces, list(problem.anchors), means, anywhere, either_strand)
     discounts = markov_discounts(problem, either_strand)
-    contrasts = None
-    scores = ([each.convergence.scores.max() for each in posteriors] - discounts).tolist()
+    contrasts, scores = None, [float(each.convergence.scores.max()) for each in posteriors]
     usual: list[float | None] = [None] * len(scores)
     if problem.contrast:
         gains = problem.contrast.gains(problem.model_for(ZOOPS), means, rng)

@@ -63,12 +63,9 @@ def without_families(
         cleared[ranks[~mostly]] = True
         if not (mostly := mostly & ~remnants).any():
             break
-    sizes = np.diff(sites.offsets)
-    few = (sites.widths >= TUNING.wide) & (sizes <= min(_PROBED, len(corpus) // 4))
-    if settled and few.any():  # too few for a profile to show
-        kin = few.copy()
-        kin[few] = _shared_words(probes[few], sizes[few]) >= 1
-        members |= np.repeat(kin, sizes)
+    if settled:
+        kin = _are_kin(probes, sites, len(corpus))
+        members |= np.repeat(kin, np.diff(sites.offsets))
         rest, mostly = sites.select(~members), mostly | (kin & ~remnants)
     _ban_members(count, inquiry, work=len(members))
     return rest, [Repeat("family", counts) for counts in around[mostly]]
@@ -84,11 +81,20 @@ def _fixed_places(corpus: Corpus) -> np.ndarray:
     return most > max(TUNING.fixed * len(probed), FEWEST_COPIES)
 
 
-def _shared_words(probes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """For each motif, how many words in a site's flanks are common in those of its other sites.
+def _are_kin(probes: np.ndarray, sites: Sites, records: int) -> np.ndarray:
+    """Which motifs have few sites, whose flanks hold the same words.
 
-    Unlike a profile, this sees a family whose copies have insertions and deletions.
+    A profile needs more sites than that, and is blurred by insertions and deletions.
     """
+    sizes = np.diff(sites.offsets)
+    kin = sizes <= min(_PROBED, records // 4)
+    of_a_partner = (TUNING.partner + 1 - _WORD) * (sites.widths < TUNING.wide)
+    kin[kin] = _shared_words(probes[kin], sizes[kin]) >= 1 + of_a_partner[kin]
+    return kin
+
+
+def _shared_words(probes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """For each motif, how many words in a site's flanks are common in those of its other sites."""
     windows = sliding_window_view(probes, _WORD, axis=2)
     motif, site, column = np.nonzero(windows.max(axis=3) < 4)
     words = 2 * (windows[motif, site, column] @ 4 ** np.arange(_WORD)) + (column > _FLANK)
