@@ -9,9 +9,9 @@ from typing import Self
 
 import numpy as np
 
-from gibbsite.compare.overlap import fingerprints
 from gibbsite.compiled.jit import parallel
 from gibbsite.discovery.placing import Place
+from gibbsite.model.duplicates import fingerprints
 from gibbsite.sequences import Sequences, offsets_of
 
 _OPPOSITE = {"start": "end", "end": "start"}

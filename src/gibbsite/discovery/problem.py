@@ -7,7 +7,6 @@ from typing import Self
 
 import numpy as np
 
-from gibbsite.compare.overlap import fingerprints
 from gibbsite.discovery.assumptions import (
     NO_FILES,
     Given,
@@ -36,7 +35,7 @@ from gibbsite.model.pieces import LONGEST_PIECE, Pieces, pieces_of
 from gibbsite.model.places import anchors_at
 from gibbsite.model.windows import ANR, OOPS, SITE_MODELS, ZOOPS
 from gibbsite.sample.state import Model
-from gibbsite.sequences import Sequences, positions_in
+from gibbsite.sequences import Sequences
 
 log = logging.getLogger(__name__)
 
@@ -227,12 +226,6 @@ def _without_copies(
     if options.all_evidence:
         return whole
     codes, matches, fresh = later_copies(corpus, widest + _COPY_MARGIN)
-    if len(short := np.flatnonzero(corpus.lengths <= widest + _COPY_MARGIN)):
-        # These have few words or only one, which another may have crowded out of the index.
-        prints = fingerprints(corpus, corpus.strands).min(axis=1)[short]
-        again = np.delete(short, np.unique(prints, return_index=True)[1])
-        codes[positions_in(corpus.offsets[again], corpus.lengths[again])] = corpus.alphabet_size
-        fresh[again] = 0
     # What is left of a copied record need not hold a site, as `oops` would have it.
     spent = (fresh < narrowest) | ((2 * fresh < corpus.lengths) & (options.model == "oops"))
     if spent.all():  # the input is one long repeat

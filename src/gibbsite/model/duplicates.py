@@ -13,7 +13,7 @@ from gibbsite.compiled.memory import atomic_add, atomic_max, scratch
 from gibbsite.compiled.random import scramble
 from gibbsite.model.corpus import Corpus, CorpusArrays
 from gibbsite.model.markov import record_at
-from gibbsite.sequences import cut_offsets
+from gibbsite.sequences import Sequences, cut_offsets, positions_in
 
 _BASE = np.uint64(0x9E3779B97F4A7C15)  # odd, so it has an inverse modulo 2**64
 _INVERSE = np.uint64(pow(int(_BASE), -1, 2**64))
@@ -57,8 +57,37 @@ def later_copies(corpus: Corpus, length: int) -> Copies:
     copies = Copies(np.empty_like(corpus.codes), matches, corpus.lengths.copy())
     count = np.zeros(1, np.int64)
     _match(len(edges) - 1, corpus.arrays, index, copies, count, work=5 * size)
+    _hide_short_copies(corpus, length, copies)
     matches = copies.matches[: count[0]]
     return copies._replace(matches=matches[np.argsort(matches[:, 0])])
+
+
+def _hide_short_copies(corpus: Corpus, length: int, copies: Copies) -> None:
+    """A short record has few words or only one, which another may have crowded out of the index."""
+    if len(short := np.flatnonzero(corpus.lengths <= length)):
+        prints = fingerprints(corpus, corpus.strands).min(axis=1)[short]
+        again = np.delete(short, np.unique(prints, return_index=True)[1])
+        places = positions_in(corpus.offsets[again], corpus.lengths[again])
+        copies.codes[places], copies.fresh[again] = corpus.alphabet_size, 0
+
+
+def fingerprints(data: Sequences | Corpus, strands: int) -> np.ndarray:
+    """`[record, 2]`: a hash of its letters, and one of its reverse complement's if it has one."""
+    prints = np.empty((len(data), 2), np.uint64)
+    _hash(len(data), data.codes, data.offsets, prints, work=2 * len(data.codes))
+    return prints if strands == 2 else prints[:, [0, 0]]
+
+
+@parallel
+def _hash(record: int, codes: np.ndarray, offsets: np.ndarray, out: np.ndarray) -> None:
+    text = codes[offsets[record] : offsets[record + 1]]
+    forward = reverse = np.uint64(1)
+    for p in range(len(text)):
+        mirrored = text[len(text) - 1 - p]
+        forward = (forward ^ forward >> np.uint64(32)) * _BASE + np.uint64(text[p])
+        reverse = (reverse ^ reverse >> np.uint64(32)) * _BASE
+        reverse += np.uint64(mirrored ^ 3 * (mirrored < 4))
+    out[record, 0], out[record, 1] = scramble(forward), scramble(reverse)
 
 
 @helper

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from gibbsite.compare.overlap import fingerprints, shared_records
+from gibbsite.compare.overlap import shared_records
 from gibbsite.genome.inputs import Inputs
 from gibbsite.model.corpus import plain_corpus
+from gibbsite.model.duplicates import fingerprints
 from gibbsite.model.similarity import all_overlaps
 from gibbsite.motif import SIGNIFICANCE, Motif
 from gibbsite.read.sequences import blocks_of
