@@ -21,8 +21,8 @@ LIKE_GFF = (
 _PARTS = r"(?:exon|CDS|\w*UTR|\w+_utr|\w+_codon)\t"
 _WHOLE_ROW = re.compile(rf"\n(?![^\t\n]*\t[^\t\n]*\t{_PARTS})[^\n]+")
 _PART_ROW = re.compile(rf"\n[^\t\n#][^\t\n]*\t[^\t\n]*\t{_PARTS}[^\n]*")
-_LONE_CDS = re.compile(r"\tCDS\t(?![^\n]*(?:Parent=|gene_id ))")
-_PRODUCTS = [re.compile(rf'{key}_id[= "]+([^;"\n]+)') for key in ("transcript", "protein")]
+_LONE_CDS = re.compile(r"\tCDS\t(?![^\n]*?(?:Parent=|gene_id ))")
+_PRODUCTS = [re.compile(rf'{key}_id[= "]+[^;"\n]+[;"\n]') for key in ("transcript", "protein")]
 _GTF = {key: re.compile(rf'{key}_id +"?([^";\n]*)') for key in ("gene", "transcript")}
 _PARENT = re.compile(r"Parent=([^;\n]*)")
 _OWN_NAMES = [
@@ -64,15 +64,19 @@ class _Reader:
         if owners - self.with_rows or not owners or _LONE_CDS.search(block):
             for line in _PART_ROW.findall(block):
                 self._read_part(self._fields(line[1:]))
-        self._fields(block.rstrip("\n").rpartition("\n")[2])  # a file cut short ends badly
-        for match in (match for pattern in _PRODUCTS for match in pattern.finditer(block)):
-            if match[1] not in self._products:
-                self._products.add(match[1])
-                text = block[
-                    block.rfind("\t", 0, match.start()) + 1 : block.find("\n", match.end())
-                ]
-                named = _GTF["transcript" if self._transcripts else "gene"].search(text)
-                if named := _PARENT.search(text) or named:
+        self._fields(block[block.rfind("\n", 0, -2) :].strip("\n"))  # a file cut short ends badly
+        for pattern in _PRODUCTS:
+            self._note_products(block, pattern)
+
+    def _note_products(self, block: str, pattern: re.Pattern) -> None:
+        """Keep the attributes of the first row that names each, since a list may go by it."""
+        at, owner = 0, _GTF["transcript" if self._transcripts else "gene"]
+        for naming in dict.fromkeys(pattern.findall(block)):
+            if naming not in self._products:
+                self._products.add(naming)
+                at = block.find(naming, at)
+                text = block[block.rfind("\t", 0, at) + 1 : block.find("\n", at)]
+                if named := _PARENT.search(text) or owner.search(text):
                     self.notes[unquote(named[1])].append(text)
 
     def _read_whole(self, line: str) -> None:
