@@ -76,10 +76,13 @@ class GeneIndex:
         """Made when first needed: most lists never get past the IDs."""
         if number not in self._tiers:
             rows = self._tiers[number] = defaultdict(list)
-            for row, gene in enumerate(self._genes):
-                names = _KINDS_OF_NAME[number % 3](gene)
-                for name in filter(None, names):
-                    rows[name.casefold() if number >= 3 else name].append(row)
+            if number < len(_KINDS_OF_NAME):
+                for row, gene in enumerate(self._genes):
+                    for name in filter(None, _KINDS_OF_NAME[number](gene)):
+                        rows[name].append(row)
+            else:
+                for name, own in self._tier(number - len(_KINDS_OF_NAME)).items():
+                    rows[name.casefold()] += own
         return self._tiers[number]
 
     def rows_named(self, genes: GeneList) -> list[int]:

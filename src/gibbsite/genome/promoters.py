@@ -4,7 +4,6 @@ import bisect
 import logging
 import os
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
@@ -15,7 +14,7 @@ from gibbsite.genome.gene_list import GeneIndex, GeneList, Names, check_control_
 from gibbsite.genome.regions import Region, Regions
 from gibbsite.limits import MAX_REACH
 from gibbsite.read.annotation import read_genes, with_unique_ids
-from gibbsite.read.annotation.features import TRANSCRIPT, Feature
+from gibbsite.read.annotation.features import TRANSCRIPT, Feature, names_of
 from gibbsite.read.sequences import read_sequences
 from gibbsite.read.text import label
 from gibbsite.sequences import Sequences
@@ -135,9 +134,8 @@ class Promoters:
 
     @cached_property
     def _index(self) -> GeneIndex:
-        def others(unit: Feature, gene: Feature) -> Iterator[str]:
-            for feature in gene, *(gene.transcripts if unit is gene else [unit]):
-                yield from feature.names()
+        def others(unit: Feature, gene: Feature) -> set[str]:
+            return names_of([gene, *(gene.transcripts if unit is gene else [unit])])
 
         pairs = zip(self._planned, self._units, strict=True)
         return GeneIndex(Names(plan.name, plan.symbol, partial(others, *of)) for plan, of in pairs)

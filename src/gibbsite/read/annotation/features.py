@@ -1,8 +1,8 @@
 """Features of any format, put together into genes, and the names that they go by."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -12,6 +12,9 @@ _GTF_ATTRIBUTE = re.compile(r'([^\s;]+)\s+(?:"([^"]*)"|([^;\s]+))')
 _BIOTYPE = re.compile(r'(?:biotype|gene_type)[= "]+(\w+)')
 _SYMBOLS = "Name", "gene_name", "gene", "gene_symbol", "symbol"
 _NAMING = re.compile(r"(?!exon|logic).*(id|name|symbol|alias|synonym|locus_tag|xref|gene)", re.I)
+_is_naming = lru_cache(1000)(_NAMING.fullmatch)
+_NEXT_ATTRIBUTE = re.compile(r';(?= ?[^\s;="]+[ =])')
+_GFF_ATTRIBUTE = re.compile(r"\s*[^\s;=]+=")
 _PREFIX = re.compile(r"^(gene|rna|cds|transcript|mrna)[-:]", re.IGNORECASE)
 
 
@@ -45,20 +48,6 @@ class Feature:
             biotype and biotype[1].endswith("pseudogene")
         )
 
-    def names(self) -> Iterator[str]:
-        """Each identifier of it, also without its database and without its version."""
-        pairs = (pair for text in self.attributes for pair in pairs_in(text))
-        values = [value for key, value in pairs if _NAMING.fullmatch(key)]
-        for value in {self.given_id or self.id, *values}:
-            for name in {value, *map(str.strip, re.split("[,;]", value))}:
-                for short in (
-                    name,
-                    _PREFIX.sub("", name),
-                    name.partition(":")[2],
-                    name.rpartition(":")[2],
-                ):
-                    yield from (short, re.sub(r"\.\d+$", "", short))
-
     def grow(self, other: "Feature") -> None:
         self.start, self.end = min(self.start, other.start), max(self.end, other.end)
 
@@ -70,10 +59,24 @@ class Annotation(NamedTuple):
 
 
 def pairs_in(attributes: str) -> list[tuple[str, str]]:
-    if re.match(r"\s*[^\s;=]+=", attributes):
+    if _GFF_ATTRIBUTE.match(attributes):
         pairs = (pair.partition("=") for pair in attributes.split(";"))
         return [(key.strip(), unquote(value.strip())) for key, _, value in pairs]
     return [(key, quoted or bare) for key, quoted, bare in _GTF_ATTRIBUTE.findall(attributes)]
+
+
+def names_of(features: list[Feature]) -> set[str]:
+    """Each of their identifiers, also without its database and without its version."""
+    texts = ";".join(text for feature in features for text in feature.attributes)
+    distinct = set(_NEXT_ATTRIBUTE.split(texts))  # a gene's rows repeat most of them
+    names = {value for text in distinct for key, value in pairs_in(text) if _is_naming(key)}
+    names |= {feature.given_id or feature.id for feature in features}
+    names |= set(map(str.strip, ",".join(names).replace(";", ",").split(",")))
+    qualified = [name for name in names if ":" in name]
+    names |= {_PREFIX.sub("", name) for name in names}
+    names |= {part for n in qualified for part in (n.partition(":")[2], n.rpartition(":")[2])}
+    versioned = (name.rpartition(".") for name in names)
+    return names | {stem for stem, _, version in versioned if version.isdigit()}
 
 
 def assemble(annotation: Annotation) -> list[Feature]:
