@@ -262,6 +262,9 @@ def test_names_come_from_the_annotations_own_taxon(file):
     place = {"genome": file(fasta(c=text), "g.fa"), "annotation": file("".join(rows))}
     motifs = gibbsite.find(**place, genes=factors[:9], sweeps=3).motifs
     assert {match.taxon for motif in motifs for match in motif.matches} == {"fungi"}
+    records = fasta(**{f"Y{n} {name}": text[100 * n :][:100] for n, name in enumerate(factors)})
+    motifs = gibbsite.find(file(records, "all.fa"), genes=factors[:9], sweeps=3).motifs
+    assert {match.taxon for motif in motifs for match in motif.matches} == {"fungi"}
 
 
 @pytest.fixture

@@ -3,13 +3,14 @@
 import logging
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from typing import Any
 
 from gibbsite.discovery.assumptions import Given, read_given
 from gibbsite.discovery.options import FindOptions
 from gibbsite.errors import InputError, OptionError
 from gibbsite.genome.inputs import InputReader, Inputs
+from gibbsite.genome.records import symbols_of
 from gibbsite.motif import Motif
 from gibbsite.provenance import Stopwatch, parameters, plain, taken_from
 from gibbsite.read.jaspar import jaspar, taxon_with
@@ -54,11 +55,10 @@ class JobReader:
         option, read = self._reader.for_each(sequences)
         return lambda path: self._job(partial(read, path), {option: path} if option else {})
 
-    @cached_property
-    def _own_taxon(self) -> list[Motif] | None:
+    def _own_taxon(self, inputs: Inputs) -> list[Motif] | None:
         """Related factors of other taxa bind the same sites, and would lend them their names."""
-        place = self._reader.place
-        taxon = place.annotation is not None and taxon_with(place.promoters.symbols)
+        place, records = self._reader.place, inputs.control or inputs.sequences
+        taxon = taxon_with(place.promoters.symbols if place.annotation else symbols_of(records))
         return jaspar(taxon) if taxon else None
 
     def _job(self, read: Callable[[], Inputs], named: dict[str, str]) -> Job:
@@ -68,7 +68,7 @@ class JobReader:
             given = read_given(options, inputs.sequences)
         library, alphabet = self._library, inputs.sequences.alphabet
         if library is None:
-            library = self._own_taxon if alphabet.name == "dna" else []
+            library = self._own_taxon(inputs) if alphabet.name == "dna" else []
         if library and not (library[0].alphabet.is_nucleic and alphabet.is_nucleic):
             raise InputError("only DNA and RNA motifs can be matched to a library")
         if inputs.outcome and (given.start_prior or options.background not in ("auto", "markov")):

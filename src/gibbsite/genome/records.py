@@ -1,6 +1,7 @@
 """Gene lists without a genome: they pick records from the promoters of all genes."""
 
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -20,6 +21,15 @@ def _parts(name: str) -> list[str]:
     ]
 
 
+def _symbol(description: str) -> str:
+    return description.split(maxsplit=1)[0] if description.strip() else ""
+
+
+def symbols_of(records: Sequences) -> set[str]:
+    """The words that could be their genes' symbols, in lower case."""
+    return set(map(str.casefold, chain(records.names, map(_symbol, records.descriptions))))
+
+
 class NamedRecords:
     """A record goes by its name, and by its header's second word, which is often a symbol."""
 
@@ -30,9 +40,8 @@ class NamedRecords:
         rows = []
         for name, note in zip(names, notes, strict=True):
             stem, _, number = name.rpartition("_")  # a repeated name was given a number
-            symbol = note.split(maxsplit=1)[0] if note.strip() else ""
             gene = stem if stem in known and number.isdigit() else name
-            rows.append(Names(gene, symbol, partial(_parts, name)))
+            rows.append(Names(gene, _symbol(note), partial(_parts, name)))
         self.index = GeneIndex(rows, describe(source))
 
     def split(self, genes: GeneList, with_all: bool = True) -> tuple[Sequences, Sequences | None]:
