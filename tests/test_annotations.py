@@ -95,7 +95,7 @@ def test_numbers_in_a_list(promoters):
     assert promoters(NCBI, "count,gene\n72,A\n").rows[0].name == "gene-A"
 
 
-@pytest.mark.parametrize("title", ["padj", "FDR", "adj.P.Val", "PValue"])
+@pytest.mark.parametrize("title", ["padj", "FDR", "adj.P.Val", "PValue", "padj_KO", "FDR p-value"])
 def test_a_table_of_all_genes_is_no_list(promoters, title):
     hits = f"gene;logFC;{title}\nA;2,1;1e-9\n"
     assert len(promoters(NCBI, hits)) == 1
@@ -136,3 +136,50 @@ def test_genbank_is_both_genome_and_annotation(file):
     assert len(gibbsite.promoters(path, path, ["P1"])) == 1
     with pytest.raises(gibbsite.InputError, match="damaged GenBank"):
         gibbsite.read_sequences(file(text.getvalue()[:-200]))
+
+
+def test_a_number_is_an_entrez_id_before_it_is_another_databases(promoters):
+    annotation = rows(
+        ("gene", ONE, "ID=a;Dbxref=GeneID:7,MIM:8,HGNC:HGNC:9"),
+        ("gene", TWO, "ID=b;Dbxref=GeneID:8"),
+    )
+    found = ([region.name for region in promoters(annotation, [number]).rows] for number in "789")
+    assert list(found) == [["a"], ["b"], ["a"]]
+
+
+def test_parts_with_a_prefix_join_the_gene_around_them(promoters):
+    part = 'transcript_id "file_1_file_1_g1.t2"; gene_id "file_1_file_1_g1";'
+    annotation = rows(("gene", ONE, "g1"), ("CDS", ("+", 201, 300), part))
+    assert promoters(annotation).items() == promoters(annotation, ["g1.t2"]).items()
+    assert len(promoters(annotation)) == 1
+
+
+@pytest.mark.parametrize(
+    "pseudogene",
+    [
+        rows(("gene", TWO, "ID=p"), ("pseudogene", TWO, "ID=t;Parent=p")),
+        rows(("gene", TWO, 'gene_id "p";'), ("pseudogene", TWO, 'gene_id "p"; transcript_id "t";')),
+        rows(("CDS", TWO, "ID=p;pseudo=True")),
+    ],
+)
+def test_a_pseudogene_gets_one_promoter_and_only_if_listed(promoters, pseudogene):
+    annotation = rows(("gene", ONE, "ID=a")) + pseudogene
+    assert promoters(annotation).items() == [("a", EXPECTED[0])]
+    assert promoters(annotation, ["p"]).items() == [("p", EXPECTED[1])]
+
+
+def test_a_line_with_more_genes_than_the_others_loses_none(promoters):
+    annotation = rows(*(("gene", ("+", 50 * n, 50 * n + 9), f"ID=g{n}") for n in range(1, 8)))
+    assert len(promoters(annotation, "g1 g2 g3\ng4\ng5\ng6 note\ng7\n")) == 7
+
+
+def test_namesakes_in_genbank_stay_apart(file):
+    features = [
+        SeqFeature(SimpleLocation(at, at + 70, 1), "tRNA", qualifiers={"gene": ["trnL"]})
+        for at in (100, 600)
+    ]
+    record = SeqRecord(
+        Seq(TEXT), "X.1", "X", features=features, annotations={"molecule_type": "DNA"}
+    )
+    path = file(record.format("gb"))
+    assert [region.end for region in gibbsite.promoters(path, path, ["trnL"]).rows] == [100, 600]

@@ -150,5 +150,5 @@ def test_other_formats(file, content, letters):
     "content", [two_bit("TTTACCGA")[:-1], "MYC\nFOS\nJUN\n", ("ACGT" * 15 + "\n") * 3, "YAL001C\n"]
 )
 def test_what_only_resembles_them_is_refused(file, content):
-    with pytest.raises(InputError, match=r"damaged 2bit|not FASTA"):
+    with pytest.raises(InputError, match=r"damaged or unsupported 2bit|not FASTA"):
         gibbsite.read_sequences(file(content))

@@ -155,3 +155,21 @@ def test_scan_obeys_each_motifs_strands(file):
     motifs, text = [one, *motifs_from("TTGACAGC")], ["GCTGTCAA"]
     assert gibbsite.scan(motifs, text)["name"].tolist() == ["TTGACAGC"]
     assert len(gibbsite.scan(one, text, strand="both")) == 1
+
+
+@pytest.mark.parametrize(
+    "matrix",
+    [
+        "letter-probability matrix: w= 0\n",
+        "letter-probability matrix:\n0 0 0 0\n",
+        "log-odds matrix:\n100 -50 -50 -50\n",
+    ],
+)
+def test_a_meme_motif_without_probabilities_is_skipped(file, matrix):
+    text = f"MEME version 4\nMOTIF a\n{matrix}MOTIF b\nletter-probability matrix:\n1 0 0 0\n"
+    assert [motif.id for motif in gibbsite.read_motifs(file(text))] == ["b"]
+
+
+def test_sites_lose_their_lower_case_flanks(file):
+    (motif,) = gibbsite.read_motifs(file(">a\nCACGTGatg\n>b\naCACGTGtcct\n"))
+    assert motif.consensus == "CACGTG"

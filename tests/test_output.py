@@ -29,6 +29,8 @@ def here(tmp_path, monkeypatch):
         ["scan", "TGTGATC", CRP, "-o", ""],
         ["scan", "TGTGATC", CRP, "-o", "new/"],
         ["scan", "TGTGATC", CRP, "-o", "."],
+        ["scan", "TGTGATC", CRP, "-o", "new/."],
+        ["scan", "TGTGATC", CRP, "-o", "hits.narrowPeak"],
         ["scan", "TGTGATC", CRP, "-o", "hits.html.gz"],
         ["match", "TGTGATC", "-o", "names.xlsx"],
         ["convert", "TGTGATC", "-o", "logo.svg"],
@@ -73,3 +75,15 @@ def test_a_signal_leaves_nothing(number):
         process.send_signal(number)
         assert process.wait() == 128 + number
     assert not os.listdir()
+
+
+def test_an_input_survives_a_path_through_a_missing_folder(cli):
+    os.mkdir("lib")
+    gibbsite.write_motifs("TGTGATC", "lib/motifs.meme")
+    before = os.stat("lib/motifs.meme")
+    assert cli("find", CRP, "--library", "lib/motifs.meme", "-o", "new/../lib")[0] == 1
+    assert (
+        cli("scan", "lib/motifs.meme", CRP, "--format", "tsv", "-o", "new/../lib/motifs.meme")[0]
+        == 1
+    )
+    assert os.path.samestat(before, os.stat("lib/motifs.meme"))

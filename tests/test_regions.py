@@ -46,6 +46,19 @@ def cut(file):
         ("chr2:1001-1060(-)\t3\t9\n", REVERSE),
         ("peak,cluster\nchr2-1001-1060,4\n", FORWARD),
         ("chr2_1001_1060\n", FORWARD),
+        ("chr2:1001-1060\t-\n", REVERSE),
+        ("locus,score,strand\nchr2:1001-1060,3,-\n", REVERSE),
+        ("#chr\tstart\tend\nchr2\t1000\t1060\tp\t0\t-\n", REVERSE),
+        ("p\tchr2\t1001\t1060\t.\n", FORWARD),
+        ("##gff-version 3\nchr2\tx\tsite\t1001\t1060\t5\t-\t.\tID=s\n", REVERSE),
+        (
+            "Chromosome/scaffold name,Gene start (bp),Gene end (bp),Strand\n2,1001,1060,-1\n",
+            REVERSE,
+        ),
+        ("seqnames start end signalValue peak\nchr2 1001 1060 5.5 9\n", TEXT[959:1060]),
+        ("chr start end summit\nchr2 1000 1060 1009\n", TEXT[959:1060]),
+        ("chr start end peak\nchr2 1000 1060 9\n", FORWARD),
+        ("chr2 1000 1060 p 0 . 0 0 0 2 1,1 0,59 3.1 4.2 2.2\n", FORWARD),
     ],
 )
 def test_layouts(cut, table, letters):

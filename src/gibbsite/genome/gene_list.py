@@ -17,11 +17,14 @@ log = logging.getLogger(__name__)
 GeneList = str | os.PathLike | Iterable[str]
 _HEADER = re.compile(r"(.*[ _.])?(genes?|ids?|names?|symbols?|orfs?|locus|tag|x)|gene.*", re.I)
 _VERSIONED = re.compile(r"^(ENS\w+|[A-Z]{2}_\d+)\.\d+$")
-_ADJUSTED = re.compile(
-    r"padj|p[._]adj(ust(ed)?)?|adj[._ ]?p([._ ]?val(ue)?)?|p_val_adj|pvals_adj|fdr|q[-._]?val(ue)?",
-    re.I,
+_ADJUSTED = (
+    r"padj|p[._]adj(ust(ed)?)?|adj[._ ]?p([._ ]?val(ue)?)?|p_val_adj|pvals_adj|fdr|q[-._]?val(ue)?"
 )
-_UNADJUSTED = re.compile(r"p[-._ ]?val(ue)?s?", re.I)
+_P_VALUES = [  # perhaps with the name of a contrast
+    re.compile(rf"(?!.*log)(.*[ _.])?({kind})([ _.].*)?", re.I)
+    for kind in (_ADJUSTED, r"p[-._ ]?val(ue)?s?")
+]
+_DESEQ2 = ["gene", "baseMean", "log2FoldChange", "lfcSE", "stat", "pvalue", "padj"]
 _NO_HIT = 0.25  # no list of hits is cut at a higher p-value
 _PROBED_LINES = 200
 _COMMENT = re.compile(r"(^[ \t]*#| #(?= )).*", re.MULTILINE)
@@ -51,18 +54,25 @@ def check_control_is_left(listed: int, others: int) -> None:
 
 def _refuse_all_genes(header: list[str], columns: list[tuple[str, ...]], source: str) -> None:
     """A whole table of differential expression is no list of genes."""
+    if not header and len(columns) == len(_DESEQ2):  # as Galaxy saves it
+        numeric = all(_NUMBER.fullmatch(cell) for column in columns[1:] for cell in column)
+        header = _DESEQ2 * numeric
     titled = list(zip(header, columns, strict=False))
-    tests = [
-        pair for kind in (_ADJUSTED, _UNADJUSTED) for pair in titled if kind.fullmatch(pair[0])
-    ]
-    for title, cells in tests[:1]:
-        numbers = (re.fullmatch(r"\d*[.,]?\d+(e[-+]?\d+)?", cell, re.I) for cell in cells)
-        values = [float(number[0].replace(",", ".")) for number in numbers if number]
-        if misses := sum(value > _NO_HIT for value in values):
+    for kind in _P_VALUES:
+        if tests := [(_misses(cells), title) for title, cells in titled if kind.fullmatch(title)]:
+            misses, title = min(tests)
+            if not misses:
+                return
             raise InputError(
-                f"{source}: {misses:,} of {len(cells):,} rows have {title} over {_NO_HIT}, as in a "
-                f"table of all genes. Keep the rows of interest, such as those with {title} < 0.05"
+                f"{source}: {misses:,} of {len(columns[0]):,} rows have {title} over {_NO_HIT}, "
+                "as in a table of all genes. "
+                f"Keep the rows of interest, such as those with {title} < 0.05"
             )
+
+
+def _misses(p_values: Iterable[str]) -> int:
+    numbers = (re.fullmatch(r"\d*[.,]?\d+(e[-+]?\d+)?", cell, re.I) for cell in p_values)
+    return sum(_NO_HIT < float(number[0].replace(",", ".")) <= 1 for number in numbers if number)
 
 
 class GeneIndex:
@@ -106,7 +116,9 @@ class GeneIndex:
 
     def look_up(self, name: str) -> list[int]:
         unversioned = _VERSIONED.sub(r"\1", name)
-        for spelling in (name, unversioned):
+        for spelling in dict.fromkeys(
+            [name, unversioned, ":" * name.isdigit() + name]
+        ):  # see `names_of`
             for tier in range(6):
                 if found := self._tier(tier).get(spelling.casefold() if tier >= 3 else spelling):
                     return found
@@ -141,7 +153,16 @@ class GeneIndex:
         if rivals:
             log.info(f"{source}: took the names in {len(rivals) + 1} columns.")
         kept = sorted([best, *rivals])
-        return [row[place] for row in rows for place in kept if place < len(row) and row[place]]
+        ragged = not header and len(set(map(len, rows))) > 1  # a list, with several on some lines
+        return [
+            cell
+            for row in rows
+            for place, cell in enumerate(row)
+            if cell and (place in kept or (ragged and self._all_genes(row)))
+        ]
+
+    def _all_genes(self, row: list[str]) -> bool:
+        return all(self.look_up(cell) and not _NUMBER.fullmatch(cell) for cell in row if cell)
 
     def _mostly_genes(self, column: Sequence[str]) -> bool:
         """One name over and over is a label, such as the factor that binds the genes."""

@@ -9,7 +9,7 @@ from gibbsite.read.fasta import Block, blocks_from
 
 log = logging.getLogger(__name__)
 
-_TITLE = re.compile(r"(peptide|sequence|seq|site|window|epitope)s?|x", re.IGNORECASE)
+_TITLE = re.compile(r"([a-z]+[ _.])*(peptide|sequence|seq|site|window|epitope)s?|x", re.IGNORECASE)
 _SHORTEST, _WRAPPED = 6, 50  # the usual line of a gene list is shorter; that of FASTA is no shorter
 
 

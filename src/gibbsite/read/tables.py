@@ -129,7 +129,8 @@ def _file_columns(text: str, source: str, known: Callable[[str], object]) -> dic
         ]
     except csv.Error as error:
         raise InputError(f"{source}: {error}") from None
-    width = max(map(len, cells), default=0)
+    width = max((c + 1 for row in cells for c, cell in enumerate(row) if cell), default=0)
+    cells = [row[:width] for row in cells]  # some programs end each row with a delimiter
     titles = [f"column {number}" for number in range(1, width + 1)]
     if cells and not any(map(known, cells[0])):
         given = ([""] * width + cells.pop(0))[-width:]  # R gives row names no title

@@ -28,5 +28,7 @@ def twobit_contigs(path: str | os.PathLike) -> Iterator[tuple[str, Any]]:
             for record in records:  # so that a file cut short gives no partial result
                 bytes(record.seq[-1:])
         except (ValueError, RuntimeError, AssertionError, struct.error, MemoryError) as error:
-            raise InputError(f"{os.fspath(path)}: damaged 2bit: {str(error)[:120]}") from None
+            raise InputError(
+                f"{os.fspath(path)}: damaged or unsupported 2bit: {str(error)[:120]}"
+            ) from None
         yield from ((record.id, record.seq) for record in records)

@@ -33,9 +33,9 @@ def check_folder(folder: str | os.PathLike, command: str | None) -> None:
         raise InputError(f"cannot write to {folder}: permission denied")
     if command and (other := read_run(folder).get("command", command)) != command:
         raise InputError(f"{folder} holds the results of '{other}'; choose another folder")
-    if Path(folder, RUN).exists() and not read_run(folder):
+    if (record := Path(folder, RUN).resolve()).exists() and not read_run(folder):
         try:
-            json.loads(Path(folder, RUN).read_bytes())
+            json.loads(record.read_bytes())
         except ValueError:
             return  # one that is cut short is ours to replace
         raise InputError(f"{Path(folder, RUN)} is another program's; choose another folder")
@@ -44,7 +44,7 @@ def check_folder(folder: str | os.PathLike, command: str | None) -> None:
 def read_run(folder: str | os.PathLike) -> dict[str, Any]:
     """The `run.json` of a finished run of ours, or nothing."""
     try:
-        run = json.loads(Path(folder, RUN).read_bytes())
+        run = json.loads(Path(folder, RUN).resolve().read_bytes())
     except (OSError, ValueError):
         return {}
     return run if isinstance(run, dict) and run.get("program") == "gibbsite" else {}
@@ -65,7 +65,7 @@ def write_folder(folder: str | os.PathLike, files: Mapping[str, str]) -> None:
     """
     run = json.loads(files[RUN])
     check_folder(folder, run["command"])
-    folder = Path(folder)
+    folder = Path(folder).resolve()
     sources = [source["path"] for source in run.get("inputs", {}).values()]
     replaced = [folder / name for name in (*files, *read_run(folder).get("files", []))]
     check_inputs_survive(replaced, [*sources, *run.get("parameters", {}).values()])

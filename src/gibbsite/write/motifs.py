@@ -117,4 +117,7 @@ def write_motifs(
     chosen = motifs_from(motifs, widest=math.inf)
     if format != "meme" and (gapped := [motif.id for motif in chosen if motif.spacer]):
         log.warning(f"This format keeps only the commonest gap of {some(gapped)}.")
+    one_sided = [motif.id for motif in chosen if motif.forward_only]
+    if one_sided and (format != "meme" or len(one_sided) < len(chosen)):
+        log.warning(f"This file cannot say that {some(one_sided)} lie on one strand only.")
     write_stream(path, [WRITERS[format](chosen)])

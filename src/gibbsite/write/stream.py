@@ -19,7 +19,7 @@ TABLE_OR_PAGE = {"tsv": (), "html": ("htm",)}
 _DESCRIPTOR = re.compile(r"/dev/(stdout|stderr|fd/\d+)|/proc/self/fd/\d+")
 _FORMAT_ENDING = re.compile(
     r"html?|xml|json|[ct]sv|xlsx?|pdf|png|svg|zip|parquet|[bs]am|bed|b(ig)?(w|wig|b|bed)|wig|gff3?|gtf"
-    r"|vcf|fa|fasta|fq|fastq|meme",
+    r"|vcf|fa|fasta|fq|fastq|meme|(narrow|broad)peak|bedgraph|2bit|gbk",
     re.IGNORECASE,
 )
 _unfinished: set[Path] = set()
@@ -48,7 +48,7 @@ def format_named_by(path: str | os.PathLike) -> bool:
 
 def _check_names_a_file(path: str | os.PathLike | None) -> None:
     name = "-" if path is None else os.fspath(path)
-    if not name or name.endswith(os.sep) or (name != "-" and os.path.isdir(name)):
+    if os.path.basename(name) in ("", ".", "..") or (name != "-" and os.path.isdir(name)):
         raise OptionError(
             f"the output (-o) must name a file, not {'the folder ' * bool(name)}{name!r}"
         )
@@ -58,7 +58,9 @@ def check_inputs_survive(
     outputs: Iterable[str | os.PathLike | None], inputs: Iterable[object]
 ) -> None:
     """An input may be a link to an output, "FILE:ID", or standard input."""
-    existing = [os.stat(path) for path in outputs if path and os.path.isfile(path)]
+    # As it will be written: "new/../old" names a file although there is no folder "new" yet.
+    targets = (os.path.realpath(path) for path in outputs if path)
+    existing = [os.stat(path) for path in targets if os.path.isfile(path)]
     for source in inputs if existing else []:
         if isinstance(source, str | os.PathLike):
             name = (file_and_ids(os.fspath(source)) or [os.fspath(source)])[0]

@@ -38,7 +38,8 @@ def read_genes(
     genes = assemble(annotation)
     stranded = [gene for gene in genes if gene.strand in ("+", "-")]
     if not stranded:
-        cause = "none of its genes has a strand (BED's column 6)" if genes else "holds no genes"
+        where = " (BED's column 6)" * (parse is _bed_features)
+        cause = f"none of its genes has a strand{where}" if genes else "holds no genes"
         raise InputError(f"{label(path)}: {cause}")
     if len(stranded) < len(genes):
         log.info(f"Skipped {len(genes) - len(stranded):,} features that have no strand.")

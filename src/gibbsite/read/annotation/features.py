@@ -10,12 +10,14 @@ GENE = re.compile(r"(\w+_)?(pseudo)?gene")
 TRANSCRIPT = re.compile(r"\w*(RNA|transcript|_gene_segment)")
 _GTF_ATTRIBUTE = re.compile(r'([^\s;]+)\s+(?:"([^"]*)"|([^;\s]+))')
 _BIOTYPE = re.compile(r'(?:biotype|gene_type)[= "]+(\w+)')
-_SYMBOLS = "Name", "gene_name", "gene", "gene_symbol", "symbol"
+_FLAGGED = re.compile(r";pseudo(gene)?=(?!false)", re.IGNORECASE)
+_SYMBOLS = "gene_name", "gene", "gene_symbol", "Name", "symbol"  # Bakta's Name is the product
 _NAMING = re.compile(r"(?!exon|logic).*(id|name|symbol|alias|synonym|locus_tag|xref|gene)", re.I)
 _is_naming = lru_cache(1000)(_NAMING.fullmatch)
 _NEXT_ATTRIBUTE = re.compile(r';(?= ?[^\s;="]+[ =])')
 _GFF_ATTRIBUTE = re.compile(r"\s*[^\s;=]+=")
-_PREFIX = re.compile(r"^(gene|rna|cds|transcript|mrna)[-:]", re.IGNORECASE)
+_PREFIX = re.compile(r"^(gene|rna|cds|transcript|mrna)[-:]|^(file_\d+_)+", re.IGNORECASE)
+_ENTREZ = re.compile(r"gene_?id|(entrez|ncbi)[\w-]*", re.IGNORECASE)
 
 
 @dataclass(slots=True, eq=False)
@@ -43,9 +45,12 @@ class Feature:
 
     @property
     def pseudo(self) -> bool:
-        biotype = self.attributes and _BIOTYPE.search(self.attributes[0])
-        return self.kind.endswith("pseudogene") or bool(
-            biotype and biotype[1].endswith("pseudogene")
+        own = ";" + "".join(self.attributes[:1])
+        if biotype := _BIOTYPE.search(own):
+            return self.kind.endswith("pseudogene") or biotype[1].endswith("pseudogene")
+        kinds = {self.kind}, {part.kind for part in self.transcripts} or {self.kind}
+        return bool(_FLAGGED.search(own)) or any(
+            all("pseudogen" in k for k in each) for each in kinds
         )
 
     def grow(self, other: "Feature") -> None:
@@ -66,15 +71,23 @@ def pairs_in(attributes: str) -> list[tuple[str, str]]:
 
 
 def names_of(features: list[Feature]) -> set[str]:
-    """Each of their identifiers, also without its database and without its version."""
+    """Each of their identifiers, also without its database and without its version.
+
+    A bare number is an Entrez ID. Those of other databases keep a colon before them.
+    """
     texts = ";".join(text for feature in features for text in feature.attributes)
     distinct = set(_NEXT_ATTRIBUTE.split(texts))  # a gene's rows repeat most of them
     names = {value for text in distinct for key, value in pairs_in(text) if _is_naming(key)}
     names |= {feature.given_id or feature.id for feature in features}
     names |= set(map(str.strip, ",".join(names).replace(";", ",").split(",")))
-    qualified = [name for name in names if ":" in name]
-    names |= {_PREFIX.sub("", name) for name in names}
-    names |= {part for n in qualified for part in (n.partition(":")[2], n.rpartition(":")[2])}
+    qualified = [name.rpartition(":") for name in names if ":" in name]
+    names |= {_PREFIX.sub("", name) for name in names} | {
+        name.partition(":")[2] for name in names if name.count(":") > 1
+    }
+    names |= {
+        ":" * (own.isdigit() and not _ENTREZ.fullmatch(database)) + own
+        for database, _, own in qualified
+    }
     versioned = (name.rpartition(".") for name in names)
     return names | {stem for stem, _, version in versioned if version.isdigit()}
 
@@ -91,6 +104,9 @@ def assemble(annotation: Annotation) -> list[Feature]:
         owner = parents.get((part.parent, part.contig)) or part.parent or part.id
         place = part.contig, part.start, part.end, part.strand
         gene = by_id.get((owner, part.contig)) or by_place.get(place)
+        if gene is None and (around := by_id.get((_PREFIX.sub("", owner), part.contig))):
+            # BRAKER gives the parts' IDs a prefix that their gene's lacks.
+            gene = around if around.start <= part.start <= part.end <= around.end else None
         if gene is None:
             new = Feature(part.kind, owner, *place, attributes=part.attributes[:1])
             (gene := rowless.setdefault((owner, part.contig, part.strand), new)).grow(part)

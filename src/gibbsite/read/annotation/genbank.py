@@ -19,9 +19,22 @@ def genbank_features(blocks: Iterable[str], source: str, transcripts: bool) -> A
                 or GENE.fullmatch(given.type)
                 or TRANSCRIPT.fullmatch(given.type)
             )
-            if wanted and given.location is not None:
+            parts = given.location.parts if wanted and given.location else []
+            if own := [part for part in parts if part.ref is None]:  # others lie in other records
+                given.location = sum(own[1:], own[0])
                 features.append(_feature(given, record.id, circular.get(record.id, 0)))
+    _part_namesakes(features)
     return Annotation(features, {}, circular)
+
+
+def _part_namesakes(features: list[Feature]) -> None:
+    """With no gene rows, two tRNAs of one name in two places are two genes."""
+    genes, last = {(f.contig, f.id) for f in features if not f.parent}, dict[tuple, Feature]()
+    for part in features:
+        if part.parent and (part.contig, part.parent) not in genes:
+            earlier = last.setdefault((part.contig, part.parent, part.kind), part)
+            if earlier.end <= part.start or part.end <= earlier.start:
+                part.id = part.parent = f"{part.parent}:{part.start}-{part.end}"
 
 
 def _feature(given: Any, contig: str, circumference: int) -> Feature:

@@ -25,6 +25,7 @@ _LONE_CDS = re.compile(r"\tCDS\t(?![^\n]*?(?:Parent=|gene_id ))")
 _PRODUCTS = [re.compile(rf'{key}_id[= "]+[^;"\n]+[;"\n]') for key in ("transcript", "protein")]
 _GTF = {key: re.compile(rf'{key}_id +"?([^";\n]*)') for key in ("gene", "transcript")}
 _PARENT = re.compile(r"Parent=([^;\n]*)")
+_DERIVED = re.compile(r"Derives_from=([^;,]*)")
 _OWN_NAMES = [
     re.compile(rf"(?:^|;)\s*{key}=([^;]+)")
     for key in ("ID", "gene_id", "Name", "gene", "locus_tag")
@@ -85,12 +86,13 @@ class _Reader:
         kind, text = fields[2], fields[8].strip()
         if "is_circular=true" in text.lower():
             self.circular[unquote(fields[0].strip())] = self._feature(fields, "").end
-        gene = _GTF["gene"].search(text)
+        gene, transcript = _GTF["gene"].search(text), _GTF["transcript"].search(text)
+        if kind == "pseudogene" and ("Parent=" in text or (transcript and transcript[1])):
+            kind = fields[2] = "pseudogenic_transcript"  # as FlyBase calls those
         if GENE.fullmatch(kind):
             bare = text if re.fullmatch(r"[^\s=;]{2,}", text) else ""  # as AUGUSTUS writes
             feature = self._feature(fields, gene[1] if gene else _own_name(text) or bare)
         elif gene and gene[1]:
-            transcript = _GTF["transcript"].search(text)
             if not TRANSCRIPT.fullmatch(kind):
                 return
             feature = self._feature(fields, (transcript and transcript[1]) or gene[1], gene[1])
@@ -102,6 +104,8 @@ class _Reader:
         else:
             if named := _own_name(text):  # its parts are no gene's
                 self.with_rows.add(named)
+            if source := _DERIVED.search(text):  # a protein
+                self.notes[unquote(source[1])].append(text)
             return
         self.features.append(feature)
         self.with_rows.add(feature.id)

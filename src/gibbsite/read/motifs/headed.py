@@ -27,6 +27,9 @@ def headed(lines: list[Line]) -> Iterator[Motif | Unusable]:
     if headless:
         blocks.insert(0, [headless[0]._replace(text=">"), *headless])
     for head, *body in blocks:
+        if not body and head is not blocks[-1][0]:  # in the last, the file may be cut short
+            yield Unusable(head, "no matrix")
+            continue
         words = [
             w.strip() for w in head.text[1:].strip().split("\t" if "\t" in head.text else None)
         ]
@@ -38,7 +41,7 @@ def headed(lines: list[Line]) -> Iterator[Motif | Unusable]:
         )
         weighted = rows.min() < 0
         rows = _from_log_odds(rows, head) if weighted else rows
-        if homer:
+        if homer and np.allclose(rows.sum(axis=1), 1, atol=0.05):
             log_p = float(words[3]) if re.fullmatch(rf"(?=-){NUMBER}", "".join(words[3:4])) else 0
             more = {"homer_threshold": float(words[2]), "log10_p": log_p / math.log(10) or None}
             yield motif_of(head, words[1::-1], DNA.letters, rows, None, **more)

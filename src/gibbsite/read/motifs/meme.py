@@ -33,14 +33,20 @@ def meme(lines: list[Line]) -> Iterator[Motif | Unusable]:
     for head, *body in blocks:
         words = [*head.text.split()[1:], "", ""]
         at = next((i for i, x in enumerate(body) if x.text.startswith("letter-probability")), None)
-        if at is None:
+        if at is None and not any(x.text.startswith("log-odds") for x in body):
             raise FormatError(head, f"motif {words[0]!r} has no letter-probability matrix")
+        if at is None or re.search(r"\bw\s*=\s*0\b", body[at].text):
+            yield Unusable(head, "no probabilities")
+            continue
         ends = (i for i in range(at + 1, len(body)) if not re.match(NUMBER, body[i].text))
         rows = rows_of(body[at + 1 : next(ends, None)], head)
         fields = dict(re.findall(rf"(\w+)\s*=\s*({NUMBER})", body[at].text))
         if float(fields.get("w", len(rows))) != len(rows):
             raise FormatError(body[at], f"expected {fields['w']} rows, but found {len(rows)}")
-        if not np.allclose(rows.sum(axis=1), 1, atol=0.05):
+        if "END ALPHABET" in text and rows.shape[1] != len(letters or DNA.letters):
+            yield Unusable(head, "not over DNA, RNA or protein")
+            continue
+        if not np.allclose(rows.sum(axis=1), rows.any(axis=1), atol=0.05):
             raise FormatError(body[at], "the rows of this matrix do not each sum to 1")
         letters = letters or (DNA if rows.shape[1] == 4 else PROTEIN).letters
         yield motif_of(

@@ -1,6 +1,7 @@
 """A motif from its aligned sites, or from one word of IUPAC codes."""
 
 import re
+import string
 
 import numpy as np
 
@@ -20,6 +21,9 @@ def sites(lines: list[Line]) -> Motif:
     """As FASTA, or one to a line."""
     bare, *records = split(lines, ">")
     texts = [line.text for line in bare] + ["".join(x.text for x in body) for _, *body in records]
+    cores = [text.strip(string.ascii_lowercase) for text in texts]
+    if len(set(map(len, cores))) == 1 and all(map(str.isupper, cores)):
+        texts = cores  # JASPAR gives the flanks in lower case
     for head, text in zip(bare + [record[0] for record in records], texts, strict=True):
         if len(text) != len(texts[0]):
             problem = f"this has {len(text):,} letters and the first {len(texts[0]):,}"

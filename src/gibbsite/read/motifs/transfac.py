@@ -30,4 +30,5 @@ def transfac(lines: list[Line]) -> Iterator[Motif | Unusable]:
         if np.any(np.diff(rows[:, 0]) != 1):
             raise FormatError(heads[0], "the rows of this matrix are not numbered in order")
         names = [fields[key] for key in ("AC", "ID", "NA") if fields.get(key)]
+        names = names or fields.get("DE", "").split()
         yield motif_of(heads[0], names, "".join(heads[0].text.split()[1:]), rows[:, 1:])

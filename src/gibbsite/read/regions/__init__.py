@@ -2,12 +2,13 @@
 
 from gibbsite.errors import InputError
 from gibbsite.read.regions.bed import bed
+from gibbsite.read.regions.gff import gff
 from gibbsite.read.regions.homer import homer
 from gibbsite.read.regions.loci import loci
 from gibbsite.read.regions.sheet import Row, sheet_of
 from gibbsite.read.regions.titled import titled
 
-_LAYOUTS = titled, loci, homer, bed  # each gives None if the sheet is not its own
+_LAYOUTS = gff, titled, loci, homer, bed  # each gives None if the sheet is not its own
 
 
 def region_rows(text: str, source: str) -> list[Row]:

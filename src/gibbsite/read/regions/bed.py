@@ -13,8 +13,11 @@ def bed(sheet: Sheet) -> list[Row] | None:
     kind = f"{sheet.source} {sheet.track}".lower()
     narrow, rows = "narrowpeak" in kind or _is_narrow(sheet.rows), []
     # Without a name or a score, people put the strand straight after.
-    strands = (c for c in (5, 3, 4) if all(row[c : c + 1] in (["+"], ["-"]) for row in sheet.rows))
-    stranded = next(strands, 5)
+    stranded = next(filter(sheet.has_strands, (5, 3, 4)), 5)
+    gapped = "gappedpeak" in kind or all(
+        len(row) == 15 and all(map(_NUMBER.fullmatch, row[12:])) and row[5] == "."
+        for row in sheet.rows
+    )
     for cells in sheet.rows:
         ends = span(cells[1], cells[2], 0, f"{sheet.source}, as BED", cells)
         padded = [*cells, *[""] * 9]
@@ -22,7 +25,7 @@ def bed(sheet: Sheet) -> list[Row] | None:
         row = row_of(cells[0], ends, padded[3] * (stranded != 3), padded[stranded], score)
         if narrow and 0 <= whole(padded[9]) <= row.end - row.start:
             row = row._replace(summit=row.start + whole(padded[9]))
-        elif padded[11] and "gappedpeak" not in kind:
+        elif padded[11] and not gapped:
             row = row._replace(blocks=_blocks(row, *padded[9:12]))
         rows.append(row)
     return rows
@@ -52,4 +55,4 @@ def _blocks(row: Row, count: str, sizes: str, offsets: str) -> list[tuple[int, i
     lengths, starts = ([whole(n) for n in cell.rstrip(",").split(",")] for cell in (sizes, offsets))
     blocks = [(row.start + at, row.start + at + n) for at, n in zip(starts, lengths, strict=False)]
     fitting = whole(count) == len(lengths) == len(starts) > 1 and min(*lengths, *starts) >= 0
-    return blocks if fitting and (blocks[0][0], blocks[-1][1]) == (row.start, row.end) else []
+    return blocks if fitting and blocks[0][0] == row.start and blocks[-1][1] <= row.end else []

@@ -7,7 +7,7 @@ from gibbsite.read.regions.sheet import Row, Sheet, row_of, span
 
 log = logging.getLogger(__name__)
 
-STRANDS = {"+": "+", "-": "-", "0": "+", "1": "-"}
+STRANDS = {"+": "+", "-": "-", "0": "+", "1": "-", ".": "."}
 
 
 def homer(sheet: Sheet) -> list[Row] | None:

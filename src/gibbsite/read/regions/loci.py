@@ -22,7 +22,13 @@ def loci(sheet: Sheet) -> list[Row] | None:
     found = list(filter(None, places))
     base = int(all(whole(place[2]) for place in found))
     log.info(f"{sheet.source}: took the starts in {found[0][0]} and the like to count from {base}.")
+    beside = range(len(first)) if "strand" in sheet.titles else [column + 1]
+    side = next(filter(sheet.has_strands, beside), None)
+    strands = (
+        at[4] or "" if side is None else row[side]
+        for at, row in zip(found, sheet.rows, strict=True)
+    )
     return [
-        row_of(at[1], span(at[2], at[3], base, sheet.source, [at[0]]), at[0], at[4] or "")
-        for at in found
+        row_of(at[1], span(at[2], at[3], base, sheet.source, [at[0]]), at[0], strand)
+        for at, strand in zip(found, strands, strict=True)
     ]

@@ -32,6 +32,10 @@ class Sheet(NamedTuple):
     rows: list[list[str]]
     track: str
 
+    def has_strands(self, column: int) -> bool:
+        signs = {"".join(row[column : column + 1]) for row in self.rows}
+        return signs <= {"+", "-", ".", "*"} and bool(signs & {"+", "-"})
+
     def all_spans(self, column: int) -> bool:
         """Whether this column and the next could be starts and ends."""
         pairs = ([whole(cell) for cell in row[column : column + 2]] for row in self.rows)

@@ -10,16 +10,17 @@ from gibbsite.read.regions.sheet import Row, Sheet, row_of, span, whole
 log = logging.getLogger(__name__)
 
 _TITLES = {
-    "contig": r"chr|chrom|chromosome(_name)?|seq_?names?|seqid|contig|scaffold",
-    "start": r"(chrom|peak)?[_.]?start([_.]position)?",
-    "end": r"(chrom|peak)?[_.]?(end|stop)([_.]position)?",
-    "name": r"name( \(cmd.*)?|(peak|gene|region)?[ _.]?(id|name)( \(cmd.*)?",
+    "contig": r"chr|chrom|chromosome(_name|/scaffold name)?|seq_?names?|seqid|contig|scaffold",
+    "start": r"(chrom|peak)?[_.]?start([_.]position)?|gene start \(bp\)",
+    "end": r"(chrom|peak)?[_.]?(end|stop)([_.]position)?|gene end \(bp\)",
+    "name": r"name( \(cmd.*)?|(peak|gene|region)?[ _.]?(stable )?(id|name)( \(cmd.*)?",
     "strand": r"strand",
     "summit": r"abs_summit",
+    "offset": r"summit|peak",  # from the start, as in MACS 1 and narrowPeak
     "width": r"width|length",
 }
 _HOMER = re.compile(r"peakid|name \(cmd")
-_FROM_ONE = re.compile(rf"{_HOMER.pattern}|geneid|seqnames")
+_FROM_ONE = re.compile(rf"{_HOMER.pattern}|geneid|seqnames|gene start|start_position")
 
 
 def titled(sheet: Sheet) -> list[Row] | None:
@@ -36,6 +37,8 @@ def titled(sheet: Sheet) -> list[Row] | None:
     }
     if not {"contig", "start", "end"} <= found.keys():
         return None
+    if "offset" in found and titles[found["offset"]] == "peak" and "signalvalue" not in titles:
+        del found["offset"]  # it is a name or a number
     records = [
         dict.fromkeys(_TITLES, "") | {r: "".join(row[c : c + 1]) for r, c in found.items()}
         for row in sheet.rows
@@ -49,10 +52,17 @@ def titled(sheet: Sheet) -> list[Row] | None:
         strand = STRANDS.get(cells["strand"], "") if _HOMER.match(titles[0]) else cells["strand"]
         name = cells["name"] or row[0] * (not titles[0] and whole(row[0]) < 0)
         made = row_of(cells["contig"], ends, name, strand)
+        if plain:  # what the header leaves unnamed is as in BED
+            own = plain[number]
+            made = made._replace(
+                strand=made.strand or own.strand, summit=own.summit, blocks=own.blocks
+            )
         if at := cells["summit"]:
             made = made._replace(summit=span(at, at, base, sheet.source, row)[0])
-        elif plain:
-            made = made._replace(summit=plain[number].summit, blocks=plain[number].blocks)
+        elif 0 <= (offset := whole(cells["offset"])) <= made.end - made.start:
+            made = made._replace(summit=made.start + offset)
+        elif made.start <= offset <= made.end:
+            made = made._replace(summit=offset - base)
         rows.append(made)
     return rows
 
