@@ -227,3 +227,23 @@ def test_a_faint_wide_motif_is_found_from_its_longer_words():
         first = gibbsite.find(records, library=None).motifs[0]
         found += first.significant and holds(first, word[3:13])
     assert found == 4
+
+
+@pytest.mark.parametrize(("count", "gaps"), [(30, (5, 26)), (150, (25, 26))])
+def test_two_wide_partners_are_no_family(count, gaps):
+    rng, records = np.random.default_rng(1), records_of(200, 200)
+    words = noise(rng, 16), noise(rng, 16)
+    for row in range(count):
+        plant(records, [row], noise(rng, rng.integers(*gaps)).join(words), rng, rate=0.03)
+    found = significant(gibbsite.find(records, library=None))
+    assert all(any(holds(motif, word[2:14]) for motif in found) for word in words)
+
+
+@pytest.mark.parametrize("shares", [(0.4, 0.55, 0.4), (0.25, 0.7, 0.7, 0.25)])
+def test_a_stretch_of_another_gc_content_is_no_motif(shares):
+    rng = np.random.default_rng(0)
+    chances = [np.array([1 - gc, gc, gc, 1 - gc]) / 2 for gc in shares]
+    records = [
+        "".join("".join(rng.choice(list("ACGT"), 45, p=p)) for p in chances) for _ in range(500)
+    ]
+    assert not significant(gibbsite.find(records, library=None))

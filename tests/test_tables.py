@@ -80,6 +80,7 @@ def test_a_score_that_follows_only_gc_explains_nothing(scored):
         ("gene;logFC;logCPM;F;FDR\na;2,5;1;3;0,1\nb;-1;2;3;0,2\n", "logFC"),
         ("logFC AveExpr t P.Value\na 1 2 2.5 0.1\nb 1 3 -1 0.1\n", "t"),
         ("a,2.5\nb,-1\n", "column 2"),
+        ("gene\tlogFC\tAveExpr\na\t2.5\t9\t\nb\t-1\t8\t\n", "logFC"),
         ("chr1\t1\t9\ta\t2.5\t+\nchr1\t1\t9\tb\t-1\t+\n", "score"),
         ({"a": 2.5, "b": -1, "c": float("nan")}, "value"),
         (pandas.Series({"a": 2.5, "b": -1}), "value"),
@@ -167,3 +168,14 @@ def test_a_caption_is_no_header(file, caption):
         "stat",
         [("a", 1.5), ("b", -2)],
     )
+
+
+def test_a_motif_that_one_group_lacks_is_found(tmp_path):
+    rng, records, groups = np.random.default_rng(0), {}, {}
+    for n in range(1200):
+        word = HIGH * (rng.random() < (0.5 if n % 6 else 0.05))
+        letters = with_word("".join(rng.choice(list("ACGT"), 120)), ALL, rng.integers(45))
+        records[f"s{n}"], groups[f"s{n}"] = with_word(letters, word, rng.integers(60, 110)), n % 6
+    (result := gibbsite.find(records, groups=groups, library=None)).write(tmp_path)
+    (motif,) = (motif for motif in result.motifs if motif.significant)
+    assert holds(motif, HIGH) and motif.groups == ("not 0",)

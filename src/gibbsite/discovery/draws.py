@@ -113,7 +113,7 @@ def swept_draws(
 ) -> Draws | None:
     """Half the chains begin at `start`, if it has sites, and the rest at random.
 
-    `corpus` is the evidence, less what better motifs claim. None if no site fits in it.
+    `corpus` is the evidence, less what other motifs claim. None if no site fits in it.
     """
     options, width, symmetry_axis = (
         problem.options,

@@ -8,7 +8,7 @@ import numpy as np
 from gibbsite.discovery.finals import Finalist, sample_and_judge
 from gibbsite.discovery.problem import Problem
 from gibbsite.discovery.search import Field
-from gibbsite.discovery.significance import is_significant
+from gibbsite.discovery.significance import is_composition, is_significant
 from gibbsite.discovery.sites import Calls, call_sites
 from gibbsite.discovery.tuning import TUNING
 from gibbsite.model.corpus import Corpus
@@ -71,15 +71,17 @@ def entries_for(
         return []
     draws = Tallies.joined(*(finalist.posterior.draws for finalist in finalists))
     ranks = np.array([finalist.rank for finalist in finalists], np.uint8)
-    return list(map(_entry, finalists, call_sites(problem, draws, claims, ranks, rng)))
+    calls = call_sites(problem, draws, claims, ranks, rng)
+    return [_entry(problem, *each) for each in zip(finalists, calls, strict=True)]
 
 
-def _entry(finalist: Finalist, calls: Calls) -> Entry:
+def _entry(problem: Problem, finalist: Finalist, calls: Calls) -> Entry:
     """A matrix too vague to call any site has few rivals, so Markov's inequality has no slack."""
-    if not len(calls.starts):
-        verdict = finalist.verdict._replace(log_p=min(finalist.verdict.log_p + TUNING.slack, 0))
-        finalist = finalist._replace(verdict=verdict)
-    return Entry(finalist, calls)
+    log_p = min(finalist.verdict.log_p + TUNING.slack * (not len(calls.starts)), 0)
+    called = len(calls.starts) / max(calls.expected, 1)
+    if is_composition(finalist.posterior.mean, problem.evidence.frequencies, called):
+        log_p = 0.0
+    return Entry(finalist._replace(verdict=finalist.verdict._replace(log_p=log_p)), calls)
 
 
 def novel(

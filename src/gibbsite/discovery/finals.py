@@ -51,7 +51,8 @@ def sample_and_judge(
     """In the field's order. A candidate with no room for a site drops out."""
     swept, posteriors = sweep_everything(problem, field.motifs), {}
     for turn, row in enumerate(np.flatnonzero(swept).tolist()):
-        corpus = problem.evidence.masking(claims > field.ranks[row])
+        # Those of lesser motifs too, or a chain that starts at random could move on to one of them.
+        corpus = problem.evidence.masking((claims > 0) & (claims != field.ranks[row]))
         start, patient = field.motifs.select(np.array([row])), field.scores[row] >= 0 and turn < 3
 
         def progress(done: int, sweeps: int, turn: int = turn) -> None:

@@ -46,13 +46,13 @@ def without_families(
 ) -> tuple[Sites, list[Repeat]]:
     """Each candidate's sites outside repeat families, and the families that had most of one's.
 
-    The other sites are banned. If the shapes are `settled`, the flanks hold no part of a motif.
+    The other sites are banned. Once the motifs are `settled`, any of them may be another's partner.
     """
     count, members = len(sites.widths), np.ones(len(sites.starts), np.bool_)
     around = surroundings(corpus, sites, (sites.widths - MAX_WIDTH) // 2, MAX_WIDTH).counts
     remnants, extents = _remnants(around, sites.widths, known), np.empty((count, 2), np.int64)
-    cleared = np.zeros(BANNED + 1, np.bool_)
-    given = corpus.arrays, sites, _fixed_places(corpus), claims, ranks
+    cleared = (np.arange(BANNED + 1) < BANNED) & settled
+    given = corpus.arrays, sites, _fixed_places(corpus), claims, ranks * (not settled)
     probes = np.full((count, _PROBED, MAX_WIDTH + 2 * _FLANK), 4, np.uint8)
     inquiry = _Inquiry(*given, cleared, remnants, members, extents, probes)
     for _ in range(2):  # the suspects get a second hearing
@@ -137,6 +137,8 @@ def _find_members(motif: int, inquiry: _Inquiry) -> None:
     counts = scratch((MOST_COLUMNS, 5), np.int32)[: width + 2 * _FLANK]
     gains, spelled = scratch((MOST_COLUMNS, 2, 5), np.float32), scratch(MOST_COLUMNS, np.uint8)
     usual, core, repeat, total = scratch(4, np.float64), (0, 0), inquiry.remnants[motif], 0.0
+    # The sites of a wide repeat are members unless their flanks say that they are not.
+    least, plain = -TUNING.alike[1] * (width >= TUNING.wide), 0
     for step in range(len(TUNING.alike)):
         counts[:], count = 0, 0
         for site in range(low, high):
@@ -148,24 +150,25 @@ def _find_members(motif: int, inquiry: _Inquiry) -> None:
                     probe[column] = spelled[column]
                 count += 1
         _weigh_columns(counts, usual, gains)
-        _clear_islands(counts[:_FLANK], usual, gains[:_FLANK])
-        _clear_islands(counts[_FLANK + width :], usual, gains[_FLANK + width :])
+        _clear_islands(counts[:_FLANK], usual, gains, _FLANK)
+        _clear_islands(counts[_FLANK + width :], usual, gains[_FLANK + width :], 0)
         if step == 0:
             core, going_on = _find_core(counts, usual, width)
             repeat |= going_on
-        if count < FEWEST_COPIES or (repeat and width >= TUNING.wide):
+        if count < FEWEST_COPIES:
             break
-        gains[core[0] : core[1]], total = 0, 0.0
+        gains[core[0] : core[1]], total, plain = 0, 0.0, 0
         for site in range(low, high):
             _read_flanks(inquiry, motif, site, spelled[: len(counts)])
             gain, own = 0.0, np.uint64(members[site])
             for column in range(len(counts)):
                 gain += gains[column, own, spelled[column]]
-            members[site] = gain > (0 if repeat else TUNING.alike[step])
+            members[site] = gain > (least if repeat else TUNING.alike[step])
             total += (gain - TUNING.alike[1]) * members[site]
-    if count < FEWEST_COPIES or (
-        repeat and total <= 0
-    ):  # too faint a family to tell its members from others
+            plain += gain > TUNING.alike[2]
+    # A family may be too faint to tell its members from others.
+    faint = total <= 0 and plain < max(TUNING.common * (high - low), 3)
+    if count < FEWEST_COPIES or (repeat and faint):
         members[low:high] = repeat and high - low >= FEWEST_COPIES
     first, last = _FLANK, _FLANK + width
     for column in range(len(counts)):
@@ -236,18 +239,23 @@ def _weigh_columns(counts: np.ndarray, usual: np.ndarray, out: np.ndarray) -> No
 
 
 @helper
-def _clear_islands(counts: np.ndarray, usual: np.ndarray, gains: np.ndarray) -> None:
-    """A sharp stretch of a flank between blank ones is another motif at a fixed distance."""
+def _clear_islands(counts: np.ndarray, usual: np.ndarray, gains: np.ndarray, inner: int) -> None:
+    """A sharp stretch of a flank between blank ones is another motif at a fixed distance.
+
+    A wide one needs a shore at the `inner` end too, or it could be the rest of a family.
+    """
     sums = scratch(MOST_COLUMNS, np.float64)
     sums[0] = 0
     for column in range(_FLANK):
         sums[column + 1] = sums[column] + _information(counts[column], usual)[0]
-    for first in range(-TUNING.partner // 2, _FLANK - TUNING.partner // 2):
-        low, high = max(first, 0), min(first + TUNING.partner, _FLANK)
-        own = sums[high] - sums[low]
-        around = sums[min(high + _SHORE, _FLANK)] - sums[max(low - _SHORE, 0)] - own
-        if own > TUNING.island and around < own / 20:
-            counts[low:high], gains[low:high] = 0, 0
+    for length in (TUNING.partner, TUNING.wide):
+        for first in range(-length // 2, _FLANK - length // 2):
+            low, high = max(first, 0), min(first + length, _FLANK)
+            own = sums[high] - sums[low]
+            around = sums[min(high + _SHORE, _FLANK)] - sums[max(low - _SHORE, 0)] - own
+            apart = length == TUNING.partner or min(abs(low - inner), abs(high - inner)) >= _SHORE
+            if own > TUNING.island and around < own / 20 and apart:
+                counts[low:high], gains[low:high] = 0, 0
 
 
 @helper

@@ -18,6 +18,8 @@ from gibbsite.compare.trend import log_p_of
 from gibbsite.discovery.tuning import TUNING
 from gibbsite.motif import SIGNIFICANCE
 
+_STRONG = np.array([-0.5, 0.5, 0.5, -0.5])
+
 
 class Verdict(NamedTuple):
     log_p: float
@@ -39,6 +41,19 @@ def doubt(sites: np.ndarray, gains: np.ndarray) -> np.ndarray:
         * np.maximum(TUNING.outnumbered * chance_matches / np.maximum(sites, 1), 1) ** 2
     )
     return gains * (1 - 1 / (1 + error**2 * chance_matches))
+
+
+def is_composition(matrix: np.ndarray, frequencies: np.ndarray, called: float) -> bool:
+    """Whether a DNA matrix, of whose sites this share is `called`, only mends the background.
+
+    Then hardly any column demands a base. Either it can point to no sites, or it is a stretch of
+    another GC content, and its columns lean one way more than those of any word do.
+    """
+    cells, nats = matrix - frequencies, (matrix * np.log(matrix / frequencies)).sum(axis=1)
+    if len(frequencies) != 4 or (nats > math.log(2)).sum() >= 3:
+        return False
+    leaning = (cells @ _STRONG).sum() ** 2 / len(cells)
+    return bool(called < TUNING.least_called or leaning > TUNING.patch * (cells**2).sum())
 
 
 def is_significant(log_p: float | np.ndarray) -> np.ndarray:

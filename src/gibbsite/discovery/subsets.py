@@ -59,6 +59,8 @@ def discover_along_table(job: Job, clock: Stopwatch, report: Report) -> Discover
     with clock("sites"), _only_warnings():
         if outcome.scores is not None:
             motifs = _held_to_the_trend(motifs, job, strands)
+        if len(outcome.groups) > 2:
+            motifs += _depleted(motifs, job, strands)
         motifs, by_group = _merged(motifs, job, strands)
         report(0.9, f"Calling the sites of {len(motifs)} motifs")
         motifs = _with_sites_everywhere(motifs, job)
@@ -132,12 +134,39 @@ def _held_to_the_trend(motifs: list[FoundMotif], job: Job, strands: int) -> list
     return held
 
 
+def _depleted(marking: list[FoundMotif], job: Job, strands: int) -> list[FoundMotif]:
+    """The motifs of all the records that a group lacks, and that mark none.
+
+    Such a one is hardly commoner in any other group than in the rest.
+    """
+    whole = Inputs(job.inputs.sequences, job.inputs.regions)
+    pooled = replace(job, inputs=whole, options=replace(job.options, gap="none", motifs=None))
+    common = [m for m in discover(pooled, Stopwatch(), lambda *_: None).motifs if m.significant]
+    known = [motif for motif in marking if motif.significant]
+    twins = all_overlaps(_cells(known), _cells(common), strands).likeness >= TUNING.twin
+    if not (common := [motif for n, motif in enumerate(common) if not twins[:, n].any()]):
+        return []
+    rows, found = list(enrichment_of(common, job.inputs, strands, job.options.seed)), []
+    for motif in common:
+        row = next(row for row in rows if row["motif"] == motif.id)
+        log10_p = row["log10_p_value"] + math.log10(TUNING.contrast_tries * len(rows) / len(common))
+        lacking = replace(
+            motif, groups=(f"not {row['group']}",), log10_p=max(motif.log10_p, log10_p)
+        )
+        found += [lacking] * (lacking.significant and row["direction"] == "depleted")
+    return found
+
+
+def _cells(motifs: list[FoundMotif]) -> list[np.ndarray]:
+    return [motif.probabilities - motif.background for motif in motifs]
+
+
 def _merged(
     motifs: list[FoundMotif], job: Job, strands: int
 ) -> tuple[list[FoundMotif], dict[str, list[str]]]:
     """The best of each set of twins, renumbered, and each group's motifs in its own order."""
     order = sorted(range(len(motifs)), key=lambda m: (not motifs[m].significant, -motifs[m].score))
-    cells = [motifs[m].probabilities - motifs[m].background for m in order]
+    cells = _cells([motifs[m] for m in order])
     twins = all_overlaps(cells, cells, strands).likeness >= TUNING.twin
     np.fill_diagonal(twins, True)
     leaders: list[int] = []

@@ -3,6 +3,7 @@
 import html
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -77,8 +78,8 @@ class Card:
         shares, note = (motif.sequence_share, motif.control_share), str(motif.place or "")
         if table:
             own = table.select(table["motif"] == motif.id)
-            rows = (row for row in own if row.get("group", motif.groups[0]) == motif.groups[0])
-            shares = shares_in(next(rows))
+            rows = (row for row in own if row.get("group") == motif.groups[0])
+            shares = shares_in(next(chain(rows, own)))  # or else where it differs most
             note = some(list(motif.groups)) + " scores" * ("group" not in table.columns)
         verdict, chart = (motif.log10_p, motif.significant), charts.spark(*self._positions)
         return Row(

@@ -1,5 +1,6 @@
 """The features of GenBank files."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote
@@ -29,11 +30,14 @@ def genbank_features(blocks: Iterable[str], source: str, transcripts: bool) -> A
 
 def _part_namesakes(features: list[Feature]) -> None:
     """With no gene rows, two tRNAs of one name in two places are two genes."""
-    genes, last = {(f.contig, f.id) for f in features if not f.parent}, dict[tuple, Feature]()
+    genes = {(gene.contig, gene.id) for gene in features if not gene.parent}
+    namesakes = defaultdict(list)
     for part in features:
         if part.parent and (part.contig, part.parent) not in genes:
-            earlier = last.setdefault((part.contig, part.parent, part.kind), part)
-            if earlier.end <= part.start or part.end <= earlier.start:
+            namesakes[part.contig, part.parent, part.kind].append(part)
+    for parts in namesakes.values():
+        if min(part.end for part in parts) <= max(part.start for part in parts):
+            for part in parts:
                 part.id = part.parent = f"{part.parent}:{part.start}-{part.end}"
 
 

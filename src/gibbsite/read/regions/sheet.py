@@ -60,7 +60,7 @@ def sheet_of(text: str, source: str) -> Sheet:
 def _cells(line: str) -> list[str]:
     if "\t" in line and (line.count("\t") > 1 or not re.search(r"\s\d+\s+\d+(\s|$)", line)):
         cells = line.rstrip("\t").split("\t")
-    elif re.match(r"[^\s,;]*[,;]", line) and not re.match(
+    elif re.match(r"([^\s,;]*|\D*)[,;]", line) and not re.match(
         r"\S+:\d{1,3}(,\d{3})*-[\d,]+(\s|$)", line
     ):
         cells = next(csv.reader([line[:100_000]], delimiter=max(",;", key=line.count)))
