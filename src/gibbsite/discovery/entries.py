@@ -78,8 +78,7 @@ def entries_for(
 def _entry(problem: Problem, finalist: Finalist, calls: Calls) -> Entry:
     """A matrix too vague to call any site has few rivals, so Markov's inequality has no slack."""
     log_p = min(finalist.verdict.log_p + TUNING.slack * (not len(calls.starts)), 0)
-    called = len(calls.starts) / max(calls.expected, 1)
-    if is_composition(finalist.posterior.mean, problem.evidence.frequencies, called):
+    if is_composition(finalist.posterior.mean, problem.evidence.frequencies):
         log_p = 0.0
     return Entry(finalist._replace(verdict=finalist.verdict._replace(log_p=log_p)), calls)
 

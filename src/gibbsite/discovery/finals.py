@@ -128,7 +128,9 @@ def _on_shortlists(
     either_strand = sites_under(means._replace(places=even))
     anywhere = sites_under(means._replace(anchors=np.full(means.size, NO_ANCHOR)))
     places = preferences(pieces, list(problem.anchors), means, anywhere, either_strand)
-    discounts = markov_discounts(problem, either_strand)
+    # A chain that gives such sites has learned to spell the motif, and is no rival.
+    plain = evidence.mean(axis=(1, 2)) > TUNING.unmistakable * means.sites
+    discounts = markov_discounts(problem, either_strand) * ~plain
     contrasts, scores = None, [float(each.convergence.scores.max()) for each in posteriors]
     usual: list[float | None] = [None] * len(scores)
     if problem.contrast:

@@ -43,17 +43,17 @@ def doubt(sites: np.ndarray, gains: np.ndarray) -> np.ndarray:
     return gains * (1 - 1 / (1 + error**2 * chance_matches))
 
 
-def is_composition(matrix: np.ndarray, frequencies: np.ndarray, called: float) -> bool:
-    """Whether a DNA matrix, of whose sites this share is `called`, only mends the background.
+def is_composition(matrix: np.ndarray, frequencies: np.ndarray) -> bool:
+    """Whether a DNA matrix only mends the background.
 
-    Then hardly any column demands a base. Either it can point to no sites, or it is a stretch of
+    Then hardly any column demands a base. Either it tells little in all, or it is a stretch of
     another GC content, and its columns lean one way more than those of any word do.
     """
     cells, nats = matrix - frequencies, (matrix * np.log(matrix / frequencies)).sum(axis=1)
     if len(frequencies) != 4 or (nats > math.log(2)).sum() >= 3:
         return False
     leaning = (cells @ _STRONG).sum() ** 2 / len(cells)
-    return bool(called < TUNING.least_called or leaning > TUNING.patch * (cells**2).sum())
+    return bool(nats.sum() < TUNING.blunt or leaning > TUNING.patch * (cells**2).sum())
 
 
 def is_significant(log_p: float | np.ndarray) -> np.ndarray:

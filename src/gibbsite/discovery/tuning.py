@@ -105,7 +105,8 @@ class Tuning(NamedTuple):
     outnumbered: float = 0.7  # sites for each chance match, below which that error grows
     slack: float = 2.3  # by which Markov's inequality is too cautious; see `significance`
     patch: float = 0.38  # the share of a matrix that is GC content; of a word of A and T, a third
-    least_called: float = 0.02  # of the sites of a matrix that has no sharp columns
+    unmistakable: float = 5.0  # evidence for each site, at which no Markov chain is a rival
+    blunt: float = 3.0  # the information that a matrix with no sharp columns needs
     unlike: float = 0.05  # with more records unlike any control, the composition is the input's
     contrast_tries: int = 75  # about the motifs that a search could find in an input
 
