@@ -205,7 +205,7 @@ def _climbed(
                 len(sites.gaps) >= _FEWEST
                 and sum(reach) > 1
                 and hopeful
-                and _has_two_blocks(problem, motif.motifs.matrix(0), column, column, not round_)
+                and _has_two_blocks(problem, motif.motifs.matrix(0), column, column, early)
             ):
                 found.append((_Proposal(proposals[n].parents, sites), motif))
                 reaches.append(reach if round_ else TUNING.gap_reach)
