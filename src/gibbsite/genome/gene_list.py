@@ -154,12 +154,11 @@ class GeneIndex:
             log.info(f"{source}: took the names in {len(rivals) + 1} columns.")
         kept = sorted([best, *rivals])
         ragged = not header and len(set(map(len, rows))) > 1  # a list, with several on some lines
-        return [
-            cell
-            for row in rows
-            for place, cell in enumerate(row)
-            if cell and (place in kept or (ragged and self._all_genes(row)))
-        ]
+        names = []
+        for row in rows:
+            whole = ragged and self._all_genes(row)
+            names += [cell for place, cell in enumerate(row) if cell and (whole or place in kept)]
+        return names
 
     def _all_genes(self, row: list[str]) -> bool:
         return all(self.look_up(cell) and not _NUMBER.fullmatch(cell) for cell in row if cell)

@@ -48,10 +48,8 @@ class Feature:
         own = ";" + "".join(self.attributes[:1])
         if biotype := _BIOTYPE.search(own):
             return self.kind.endswith("pseudogene") or biotype[1].endswith("pseudogene")
-        kinds = {self.kind}, {part.kind for part in self.transcripts} or {self.kind}
-        return bool(_FLAGGED.search(own)) or any(
-            all("pseudogen" in k for k in each) for each in kinds
-        )
+        parts = ["pseudogen" in part.kind for part in self.transcripts]
+        return "pseudogen" in self.kind or bool(_FLAGGED.search(own) or (parts and all(parts)))
 
     def grow(self, other: "Feature") -> None:
         self.start, self.end = min(self.start, other.start), max(self.end, other.end)
